@@ -1,0 +1,3 @@
+from ros_road_depth.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,75 @@
+"""Process every frame of a recording, offline."""
+
+import argparse
+import json
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ros_road_depth.cli import options
+from ros_road_depth.errors import InputError
+
+if TYPE_CHECKING:
+    from ros_road_depth.frame import Frame
+    from ros_road_depth.pipeline import Pipeline, Result
+    from ros_road_depth.recordings.recording import Recording
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    options.add_input(parser)
+    options.add_settings(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a folder for PNG files, or a new .mcap")
+    parser.add_argument("--overwrite", action="store_true", help="write into a folder that already holds results")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ros_road_depth.pipeline import Pipeline
+
+    out, sensors, recording = arguments.out, options.sensors_of(arguments), options.recording_of(arguments)
+    pipeline = Pipeline(options.settings_of(arguments))
+    if out.suffix == ".mcap":
+        from ros_road_depth.ros import bag_writer, result_bag
+
+        with bag_writer.new_bag(out) as bag:
+            timing, failures = _process(recording, pipeline, sensors, partial(result_bag.write_result, bag, pipeline))
+    else:
+        from ros_road_depth.recordings import result_folder
+
+        if not arguments.overwrite and result_folder.holds_results(out):
+            raise InputError(f"{out} already holds results: choose another folder, or add --overwrite")
+        out.mkdir(parents=True, exist_ok=True)
+        timing, failures = _process(recording, pipeline, sensors, partial(result_folder.write_result, out))
+        (out / "timing.json").write_text(json.dumps(timing, indent=2) + "\n", encoding="utf-8")
+    print(f"wrote {out}: {len(recording) - failures} of {len(recording)} frames had no error")
+    return int(failures > 0)
+
+
+def _process(
+    recording: "Recording", pipeline: "Pipeline", sensors: Collection[str], write: Callable[["Frame", "Result"], None]
+) -> tuple[dict[str, float], int]:
+    """Return each stage's median milliseconds, and how many frames had an error."""
+    from tqdm import tqdm
+
+    times, failures, names = defaultdict(list), 0, set()
+    for entry in tqdm(recording, unit="frame", disable=None):
+        try:
+            if entry.name in names:
+                raise InputError("an earlier frame has the same stamp, and its results are kept")
+            names.add(entry.name)
+            frame = entry.load().only(sensors)
+            pipeline.warm_up(frame)
+            result = pipeline(frame)
+            write(frame, result)
+            problems = result.problems
+            for stage, milliseconds in result.milliseconds.items():
+                times[stage].append(milliseconds)
+        except InputError as error:
+            problems = [str(error)]
+        failures += bool(problems)
+        for problem in problems:
+            tqdm.write(f"road-depth: frame {entry.name}: {problem}", sys.stderr)
+    return {stage: round(statistics.median(values), 3) for stage, values in times.items()}, failures

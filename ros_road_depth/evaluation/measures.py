@@ -1,0 +1,76 @@
+"""KITTI's measures of stereo, depth and road accuracy."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.calibration import KittiEntries
+
+MAX_DEPTH = 80.0
+
+
+def filled_from_background(disparity: Array) -> Array:
+    """Each hole takes the smaller of its two row neighbours."""
+
+    def from_left(image: Array) -> Array:
+        columns = np.maximum.accumulate(np.where(np.isnan(image), 0, np.arange(image.shape[1])), axis=1)
+        return np.take_along_axis(image, columns, axis=1)
+
+    return np.nan_to_num(np.fmin(from_left(disparity), from_left(disparity[:, ::-1])[:, ::-1]))
+
+
+def stereo_counts(disparity: Array, truth: Array) -> Array:
+    """Pixels with truth: those that are wrong by D1, those that were matched, and all."""
+    known = np.isfinite(truth)
+    error = np.abs(filled_from_background(disparity) - truth)[known]
+    wrong = (error > 3) & (error > 0.05 * truth[known])
+    return np.array([wrong.sum(), np.isfinite(disparity[known]).sum(), known.sum()])
+
+
+def filled_from_nearest(depth: Array) -> Array:
+    holes = np.isnan(depth)
+    if holes.all():
+        return np.zeros_like(depth)
+    _, nearest = cv2.distanceTransformWithLabels(holes.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    return depth[~holes][nearest - 1]
+
+
+def depth_errors(depth: Array, truth: Array) -> dict[str, float]:
+    known = truth <= MAX_DEPTH
+    error = np.abs(filled_from_nearest(depth) - truth)[known]
+    return {
+        "mae_mm": 1000 * float(error.mean()),
+        "rmse_mm": 1000 * float(np.sqrt(np.mean(error**2))),
+        "abs_rel": float(np.mean(error / truth[known])),
+        "density_percent": 100 * float(np.isfinite(depth[known]).mean()),
+    }
+
+
+def birds_eye_pixels(calibration: Path, shape: tuple[int, ...]) -> tuple[Array, Array] | None:
+    """The row and column under each 5 cm cell of KITTI's view from above, or None without Tr_cam_to_road."""
+    entries = KittiEntries(calibration)
+    camera_to_road, projection = entries.transform("Tr_cam_to_road"), entries.matrix(4, "P2")
+    if camera_to_road is None or projection is None:
+        return None
+    road_to_image = projection[:, :3] @ (entries.reference_to_left() @ np.linalg.inv(camera_to_road))[:3]
+    x, z = np.meshgrid(np.arange(-9.975, 10, 0.05), np.arange(6.025, 46, 0.05))
+    u, v, w = road_to_image[:, [0, 2, 3]] @ np.stack([x.ravel(), z.ravel(), np.ones(x.size)])
+    u, v = u / w, v / w
+    inside = (u >= 1) & (u <= shape[1]) & (v >= 1) & (v <= shape[0])
+    # KITTI's own scoring counts pixels from 1.
+    return v[inside].astype(int) - 1, u[inside].astype(int) - 1
+
+
+def road_counts(probability: Array, road: Array, valid: Array) -> Array:
+    """For each 8-bit probability, how many valid pixels are not road (row 0) and road (row 1)."""
+    return np.stack([np.bincount(probability[valid & kind], minlength=256) for kind in (~road, road)])
+
+
+def max_f(counts: Array) -> float:
+    false, true = np.cumsum(counts[:, ::-1], axis=1)
+    if true[-1] == 0:
+        raise InputError("the labels mark no road")
+    return 100 * float(np.max(2 * true / (true + false + true[-1])))

@@ -1,0 +1,35 @@
+"""What the sensors saw at one moment."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.lidar.scan import Motion, Scan
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Images are rectified 8-bit BGR. `stamp` is the left image's, in nanoseconds; `motion` is the LiDAR's."""
+
+    name: str
+    stamp: int
+    camera: Camera
+    left: Array
+    right: Array | None = None
+    rig: StereoRig | None = None
+    scan: Scan | None = None
+    lidar_to_camera: Array | None = None
+    motion: Motion | None = None
+
+    def __post_init__(self) -> None:
+        self.camera.check_fits(self.left, "left image")
+        if self.right is not None and self.rig is None:
+            raise InputError("there is a right image but no calibration of the right camera")
+        if self.scan is not None and self.lidar_to_camera is None:
+            raise InputError("there is a scan but no LiDAR-to-camera transform: give a calibration file that has one")
+
+    def only(self, sensors: Collection[str]) -> "Frame":
+        right = self.right if "stereo" in sensors else None
+        return replace(self, right=right, scan=self.scan if "lidar" in sensors else None)

@@ -1,0 +1,1 @@
+"""From each sensor's depth to one depth with a confidence."""

@@ -1,0 +1,30 @@
+"""Depth as coloured points."""
+
+import numpy as np
+
+from ros_road_depth.arrays import Array, packed
+from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.kernels import kernel
+
+
+def coloured_cloud(depth: Array, image: Array, camera: Camera, camera_to_frame: Array) -> Array:
+    """N x 4 float32: x, y, z, and 0x00RRGGBB in the bits of the fourth, as RViz and PCL read it."""
+    camera.check_fits(image, "left image")
+    return _gather(packed(depth), packed(image, np.uint8), *camera.rays(), packed(camera_to_frame))
+
+
+@kernel
+def _gather(depth: Array, image: Array, columns: Array, rows: Array, pose: Array) -> Array:
+    points = np.empty((depth.size, 4), np.float32)
+    colours = points.view(np.uint32)
+    count = 0
+    for y in range(len(rows)):
+        for x in range(len(columns)):
+            if depth[y, x] > 0:
+                for axis in range(3):
+                    points[count, axis] = (
+                        pose[axis, 0] * columns[x] + pose[axis, 1] * rows[y] + pose[axis, 2]
+                    ) * depth[y, x]
+                colours[count, 3] = image[y, x, 0] | image[y, x, 1] << 8 | image[y, x, 2] << 16
+                count += 1
+    return points[:count]

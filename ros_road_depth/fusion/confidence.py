@@ -1,0 +1,18 @@
+"""Confidence is a depth's standard deviation on a logarithmic scale: 255 is 1 cm, and each 20 less doubles it."""
+
+import numpy as np
+
+from ros_road_depth.kernels import inlined
+
+_FINEST = 0.01
+_PER_DOUBLING = 20
+SIGMA_OF_CONFIDENCE = (_FINEST * 2 ** ((255 - np.arange(256)) / _PER_DOUBLING)).astype(np.float32)
+
+
+@inlined
+def confidence_of(sigma: float) -> np.uint8:
+    """At least 1, because 0 stands for no depth."""
+    # A float's bits are its logarithm to within 0.05, and unlike log2 they vectorise.
+    doublings = np.float32(np.float32(sigma * np.float32(1 / _FINEST)).view(np.int32)) * np.float32(2**-23)
+    level = np.float32(255.5) - np.float32(_PER_DOUBLING) * (doublings - np.float32(126.957))
+    return np.uint8(min(max(level, np.float32(1)), np.float32(255)))

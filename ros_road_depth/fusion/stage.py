@@ -1,0 +1,66 @@
+"""The fusion stage."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array, packed
+from ros_road_depth.fusion.confidence import confidence_of
+from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.kernels import kernel
+from ros_road_depth.lidar.stage import LidarDepth
+from ros_road_depth.settings import Settings
+from ros_road_depth.stereo.stage import Disparity
+
+# Standard deviations. LiDAR: metres, a share of the depth, and a further share for each radian from a return.
+RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0
+DISPARITY_SIGMA = 0.7
+
+
+@dataclass(frozen=True)
+class FusedDepth:
+    depth: Array
+    confidence: Array
+
+
+class FusionStage:
+    def __init__(self, settings: Settings) -> None:
+        self._max_depth = settings.fusion.max_depth
+
+    def __call__(self, camera: Camera, lidar: LidarDepth | None, stereo: Disparity | None) -> FusedDepth:
+        dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
+        gaps = np.zeros(camera.shape, np.uint8)
+        if lidar:
+            camera.check_fits(lidar.dense, "LiDAR depth")
+            camera.check_fits(lidar.sparse, "sparse LiDAR depth")
+            sparse, dense = packed(lidar.sparse), packed(lidar.dense)
+            gaps = cv2.distanceTransform(np.isnan(sparse).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+        if stereo:
+            camera.check_fits(stereo.pixels, "disparity image")
+            pixels = packed(stereo.pixels)
+        scales = np.array([GAP_SIGMA / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth], np.float32)
+        return FusedDepth(*_fuse(sparse, dense, gaps, pixels, scales))
+
+
+@kernel
+def _fuse(sparse: Array, dense: Array, gaps: Array, disparity: Array, scales: Array) -> tuple[Array, Array]:
+    """Where the sensors agree, their inverse-variance mean; elsewhere the more certain one."""
+    gap_sigma, focal_baseline, max_depth = scales
+    depth, confidence = np.empty(dense.shape, np.float32), np.empty(dense.shape, np.uint8)
+    for y in range(dense.shape[0]):
+        for x in range(dense.shape[1]):
+            lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]
+            lidar_sigma = np.float32(RANGE_SIGMA) + lidar * (np.float32(RETURN_SIGMA) + gap_sigma * gaps[y, x])
+            stereo = focal_baseline / disparity[y, x]
+            stereo_sigma = stereo * np.float32(DISPARITY_SIGMA) / disparity[y, x]
+            variance = lidar_sigma * lidar_sigma + stereo_sigma * stereo_sigma
+            use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | (not stereo_sigma < lidar_sigma))
+            z, sigma = (lidar, lidar_sigma) if use_lidar else (stereo, stereo_sigma)
+            if (lidar - stereo) * (lidar - stereo) < np.float32(9) * variance:
+                z = lidar + (stereo - lidar) * lidar_sigma * lidar_sigma / variance
+                sigma = lidar_sigma * stereo_sigma / np.sqrt(variance)
+            known = (z > 0) & (z <= max_depth)
+            depth[y, x] = z if known else np.float32(np.nan)
+            confidence[y, x] = confidence_of(sigma) if known else np.uint8(0)
+    return depth, confidence

@@ -1,0 +1,1 @@
+"""Cameras, calibration, the ground surface and surface normals."""

@@ -1,0 +1,123 @@
+"""The ground's elevation over the level plane: a bilinear surface that follows slopes, crests and camber.
+
+Samples are rows of (forward, left, up, tolerance) in the level frame, ordered by forward distance.
+"""
+
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.kernels import inlined, kernel
+
+# Knots lie at (row * ROOT_STEP)^2 metres ahead: close where measurements are dense, and out to 90 m.
+ROWS, ROOT_STEP = 26, 0.38
+COLUMNS, COLUMN_STEP = 9, 3.0
+MAX_BEND, MAX_SLOPE = 0.2, 0.3
+# Weights against bending along, bending across, and leaving the profile at all.
+STIFF_ALONG, STIFF_ACROSS, ANCHOR = 2.0, 4.0, 0.02
+REFITS = 4
+_BAND = 2 * COLUMNS + 1
+
+
+def fit_surface(samples: Array) -> Array:
+    """ROWS x COLUMNS elevations."""
+    return _spread_sideways(samples, _follow_profile(samples))
+
+
+@inlined
+def _cell(forward: float, left: float) -> tuple[int, int, float, float]:
+    step = np.float32(ROOT_STEP * ROOT_STEP)
+    row = min(int(np.sqrt(max(forward, np.float32(0)) / step)), ROWS - 2)
+    along = (forward / step - np.float32(row * row)) / np.float32(2 * row + 1)
+    position = min(
+        max(left / np.float32(COLUMN_STEP) + np.float32(COLUMNS // 2), np.float32(0)), np.float32(COLUMNS - 1.001)
+    )
+    return row, int(position), along, position - np.float32(int(position))
+
+
+@inlined
+def elevation(surface: Array, forward: float, left: float) -> float:
+    row, column, along, across = _cell(forward, left)
+    near = surface[row, column] + across * (surface[row, column + 1] - surface[row, column])
+    far = surface[row + 1, column] + across * (surface[row + 1, column + 1] - surface[row + 1, column])
+    return near + along * (far - near)
+
+
+@kernel
+def _follow_profile(samples: Array) -> Array:
+    """March ahead, bending at each knot towards the slope that most samples lie on. A step fits no such line."""
+    knots = (np.arange(ROWS + 1) * ROOT_STEP) ** 2
+    starts = np.searchsorted(samples[:, 0].copy(), knots)
+    profile, slope = np.zeros(ROWS, np.float32), 0.0
+    slopes, votes = np.empty(41, np.float32), np.empty(41, np.float32)
+    for row in range(ROWS - 1):
+        for index in range(len(slopes)):
+            slopes[index] = min(max(slope + MAX_BEND * (index / 20 - 1) * abs(index / 20 - 1), -MAX_SLOPE), MAX_SLOPE)
+        votes[:], total, own = 0, 0.0, 0
+        for sample in range(starts[row], starts[row + 2]):
+            forward, left, up, tolerance = samples[sample]
+            weight = np.float32(1 / (1 + (left / (3 + 0.1 * forward)) ** 4))
+            run, rise = np.float32(forward - knots[row]) / tolerance, (up - profile[row]) / tolerance
+            total += weight
+            own += sample < starts[row + 1]
+            for index in range(len(slopes)):
+                miss = rise - slopes[index] * run
+                votes[index] += weight * max(np.float32(1) - miss * miss, np.float32(0))
+        best = np.argmax(votes * (1 - np.abs(slopes - np.float32(slope))))
+        if own and votes[best] > max(0.5 * total, 2.5):
+            slope = slopes[best]
+        profile[row + 1] = profile[row] + slope * (knots[row + 1] - knots[row])
+    return profile
+
+
+@inlined
+def _add_equation(
+    band: Array, right: Array, knots: tuple[int, ...], shares: tuple[float, ...], weight: float, value: float
+) -> None:
+    for i in range(len(knots)):
+        right[knots[i]] += weight * shares[i] * value
+        for j in range(i, len(knots)):
+            band[knots[i], knots[j] - knots[i]] += weight * shares[i] * shares[j]
+
+
+@kernel
+def _spread_sideways(samples: Array, profile: Array) -> Array:
+    """Reweighted least squares for a stiff correction, which takes in camber but leaves out kerbs and boxes."""
+    stiffness, right = np.zeros((ROWS * COLUMNS, _BAND)), np.zeros(ROWS * COLUMNS)
+    stiffness[:, 0] = ANCHOR
+    for knot in range(ROWS * COLUMNS):
+        if knot % COLUMNS < COLUMNS - 2:
+            _add_equation(stiffness, right, (knot, knot + 1, knot + 2), (1.0, -2.0, 1.0), STIFF_ACROSS, 0.0)
+        if knot // COLUMNS < ROWS - 1:
+            _add_equation(stiffness, right, (knot, knot + COLUMNS), (1.0, -1.0), STIFF_ALONG, 0.0)
+    base = np.repeat(profile, COLUMNS).reshape(ROWS, COLUMNS)
+    surface = base
+    for _ in range(REFITS):
+        band, right = stiffness.copy(), np.zeros(ROWS * COLUMNS)
+        for sample in range(len(samples)):
+            forward, left, up, tolerance = samples[sample]
+            fit = 1 - ((up - elevation(surface, forward, left)) / tolerance) ** 2
+            if fit > 0:
+                row, column, along, across = _cell(forward, left)
+                a, b, knot = np.float64(along), np.float64(across), row * COLUMNS + column
+                shares = ((1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b)
+                corners = (knot, knot + 1, knot + COLUMNS, knot + COLUMNS + 1)
+                _add_equation(band, right, corners, shares, fit * fit, up - elevation(base, forward, left))
+        surface = base + _solve_banded(band, right).reshape(ROWS, COLUMNS).astype(np.float32)
+    return surface
+
+
+@kernel
+def _solve_banded(band: Array, right: Array) -> Array:
+    """Solve a positive definite system, given as its diagonal and what lies right of it. LAPACK needs SciPy here."""
+    size = len(right)
+    for row in range(size):
+        for offset in range(1, min(_BAND, size - row)):
+            factor = band[row, offset] / band[row, 0]
+            right[row + offset] -= factor * right[row]
+            for column in range(_BAND - offset):
+                band[row + offset, column] -= factor * band[row, offset + column]
+    for row in range(size - 1, -1, -1):
+        for offset in range(1, min(_BAND, size - row)):
+            right[row] -= band[row, offset] * right[row + offset]
+        right[row] /= band[row, 0]
+    return right

@@ -1,0 +1,28 @@
+"""Rigid transforms as 4x4 matrices. `a_to_b` turns coordinates in frame a into coordinates in frame b."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+
+
+def rigid(rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1)), translation: ArrayLike = (0, 0, 0)) -> Array:
+    transform = np.eye(4)
+    transform[:3, :3] = np.reshape(rotation, (3, 3))
+    transform[:3, 3] = translation
+    return transform
+
+
+def checked_rigid(transform: Array, name: str) -> Array:
+    rotation = transform[:3, :3]
+    if not np.isfinite(transform).all():
+        raise InputError(f"{name} holds a value that is not a finite number")
+    if not np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01) or np.linalg.det(rotation) < 0:
+        raise InputError(f"{name} is not a rotation and a translation: check the order and signs of its values")
+    return transform
+
+
+def transformed(points: Array, transform: Array) -> Array:
+    transform = transform.astype(points.dtype)
+    return points @ transform[:3, :3].T + transform[:3, 3]

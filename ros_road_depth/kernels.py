@@ -1,0 +1,39 @@
+"""How kernels are compiled and spread over threads."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Every fast-math licence except those that assume no NaN: NaN is our "unknown".
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL while running."""
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    return cast(Function, compiler(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that is pasted into the kernels that call it."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+def side_by_side(task: Callable[..., Any], jobs: Iterable[tuple[Any, ...]], threads: int) -> list[Any]:
+    """Call `task` on each job's arguments. Unlike Numba's own pool, idle threads here do not spin."""
+    run = map if threads == 1 else _pool(threads).map
+    return list(run(lambda arguments: task(*arguments), jobs))
+
+
+def row_bands(height: int, count: int) -> list[tuple[int, int]]:
+    return [(height * band // count, height * (band + 1) // count) for band in range(count)]

@@ -1,0 +1,112 @@
+"""Our depth completion. Inverse depth is linear across a plane, so interpolating it keeps the road flat."""
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V
+from ros_road_depth.lidar.spacing import Spacing
+
+SAME_SURFACE = 0.05
+# In ring spacings: what still belongs to one ring, and the widest hole that is bridged.
+RING_THICKNESS = 0.4
+MAX_GAP = 12
+MAX_GAP_RADIANS = 0.12
+# Any plane that passes this many metres or more below the camera is interpolated without further evidence.
+PLANE_DISTANCE = 1.0
+THIN_OBJECT_CONTRAST = 1.2
+
+
+def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
+    """Work runs down columns, on a transposed image in which 0 is unknown."""
+    ordered = returns.take(np.argsort(returns[:, V].astype(np.uint16), kind="stable"), axis=0)
+    thickness = max(RING_THICKNESS * spacing.between, 1.0)
+    crossings = _ring_crossings(ordered, *camera.size, 1.15 * spacing.along, thickness)
+    widest = min(MAX_GAP * spacing.between, MAX_GAP_RADIANS * camera.fy)
+    inverse = _fill_columns(*crossings, camera.height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
+    return cv2.transpose(_to_depth(cv2.medianBlur(inverse, 5), inverse, int(spacing.between) + 1))
+
+
+@inlined
+def _alike(a: float, b: float) -> bool:
+    return abs(a - b) < SAME_SURFACE * a
+
+
+@kernel
+def _ring_crossings(
+    returns: Array, width: int, height: int, reach: float, thickness: float
+) -> tuple[Array, Array, Array]:
+    """For each column, from the top: the exact row and the inverse depth at which each ring crosses it."""
+    rows, values = np.empty((width, height + 1), np.float32), np.empty((width, height + 1), np.float32)
+    counts, weights = np.zeros(width, np.int64), np.zeros(width, np.float32)
+    for index in range(len(returns)):
+        u, v, value = returns[index, U], returns[index, V], returns[index, INVERSE_DEPTH]
+        for column in range(max(int(u - reach + 1), 0), min(int(u + reach) + 1, width)):
+            weight = np.float32(reach - abs(column - u) + 1e-3)
+            last = counts[column] - 1
+            if last < 0 or (v - rows[column, last] > thickness and last < height):
+                rows[column, last + 1], values[column, last + 1], weights[column] = v, value, weight
+                counts[column] += 1
+            elif _alike(value, values[column, last]):
+                weights[column] += weight
+                share = weight / weights[column]
+                rows[column, last] += share * (v - rows[column, last])
+                values[column, last] += share * (value - values[column, last])
+            elif weight > weights[column]:
+                rows[column, last], values[column, last], weights[column] = v, value, weight
+    return rows, values, counts
+
+
+@inlined
+def _slope(v: Array, w: Array, gap: int) -> float:
+    return (w[gap + 1] - w[gap]) / (v[gap + 1] - v[gap])
+
+
+@inlined
+def _draw(column: Array, start: float, end: float, row: float, value: float, slope: float) -> None:
+    for y in range(max(int(start + 1), 0), min(int(end + 1), len(column))):
+        column[y] = value + slope * (np.float32(y) - row)
+
+
+@kernel
+def _fill_columns(
+    rows: Array, values: Array, counts: Array, height: int, between: float, widest: float, steepest: float
+) -> Array:
+    filled = np.zeros((len(counts), height), np.float32)
+    flat = np.float32(0)
+    for index in range(len(counts)):
+        column, v, w, last = filled[index], rows[index], values[index], counts[index] - 1
+        if last < 0:
+            continue
+        _draw(column, v[0] - between / 2, v[0], v[0], w[0], flat)
+        slope = flat
+        for gap in range(last):
+            above, slope = slope, _slope(v, w, gap)
+            below = _slope(v, w, gap + 1) if gap + 1 < last else flat
+            continues = min(abs(slope - above), abs(slope - below)) < 0.25 * slope
+            span = v[gap + 1] - v[gap]
+            if span <= widest and (_alike(w[gap], w[gap + 1]) or 0 < slope < steepest or continues):
+                _draw(column, v[gap], v[gap + 1], v[gap], w[gap], slope)
+            else:
+                own = (span if span <= widest else between) / 2
+                _draw(column, v[gap], v[gap] + own, v[gap], w[gap], flat)
+                _draw(column, v[gap + 1] - own, v[gap + 1], v[gap + 1], w[gap + 1], flat)
+                slope = flat
+        _draw(column, v[last], v[last] + between, v[last], w[last], max(slope, flat))
+    return filled
+
+
+@kernel
+def _to_depth(median: Array, inverse: Array, ring: int) -> Array:
+    """Take the median, except on a pole that it would erase: near, and seen by the ring above as well."""
+    for x in range(median.shape[0]):
+        for y in range(ring, median.shape[1]):
+            value = inverse[x, y]
+            upright = abs(value - inverse[x, y - ring]) < np.float32(SAME_SURFACE) * value
+            thin = (value > np.float32(THIN_OBJECT_CONTRAST) * median[x, y]) & upright
+            median[x, y] = value if thin else median[x, y]
+        for y in range(median.shape[1]):
+            median[x, y] = np.float32(1) / median[x, y] if median[x, y] > 0 else np.float32(np.nan)
+    return median

@@ -1,0 +1,46 @@
+"""The LiDAR stage."""
+
+from dataclasses import dataclass
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.lidar.bilateral import complete_bilateral
+from ros_road_depth.lidar.ip_basic import complete_ip_basic
+from ros_road_depth.lidar.occlusion import drop_occluded
+from ros_road_depth.lidar.planar import complete_planar
+from ros_road_depth.lidar.projection import project, z_buffer
+from ros_road_depth.lidar.scan import AT_REST, Motion, Scan
+from ros_road_depth.lidar.spacing import measure_spacing
+from ros_road_depth.settings import Settings
+
+
+@dataclass(frozen=True)
+class LidarDepth:
+    """Metres along Z, NaN where unknown."""
+
+    sparse: Array
+    dense: Array
+
+
+class LidarStage:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings.lidar
+
+    def __call__(self, scan: Scan, lidar_to_camera: Array, camera: Camera, motion: Motion | None = None) -> LidarDepth:
+        returns = project(scan, motion if motion and self._settings.deskew else AT_REST, lidar_to_camera, camera)
+        if not len(returns):
+            raise InputError(
+                f"none of the scan's {len(scan.points)} points lands in the image: check that the transform runs "
+                "from the LiDAR to the camera's optical frame (z forward), and is not inverted"
+                if len(scan.points)
+                else "the scan is empty"
+            )
+        spacing = measure_spacing(returns, camera)
+        returns = drop_occluded(returns, spacing, camera)
+        sparse = z_buffer(returns, *camera.shape)
+        if self._settings.completion == "ip_basic":
+            return LidarDepth(sparse, complete_ip_basic(sparse))
+        if self._settings.completion == "bilateral":
+            return LidarDepth(sparse, complete_bilateral(sparse, spacing))
+        return LidarDepth(sparse, complete_planar(returns, spacing, camera))

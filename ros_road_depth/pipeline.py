@@ -1,0 +1,76 @@
+"""The stages in order, without ROS."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.frame import Frame
+from ros_road_depth.fusion.stage import FusedDepth, FusionStage
+from ros_road_depth.lidar.stage import LidarDepth, LidarStage
+from ros_road_depth.road.stage import Road, RoadStage
+from ros_road_depth.settings import Settings
+from ros_road_depth.stereo.stage import Disparity, StereoStage
+
+
+@dataclass
+class Result:
+    """A stage that the frame's sensors do not allow leaves None. `problems` says why a stage refused its input."""
+
+    lidar: LidarDepth | None = None
+    stereo: Disparity | None = None
+    fused: FusedDepth | None = None
+    road: Road | None = None
+    milliseconds: dict[str, float] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def depths(self) -> dict[str, Array]:
+        depths = {
+            "lidar_depth": self.lidar.dense if self.lidar else None,
+            "stereo_depth": self.stereo.depth if self.stereo else None,
+            "fused_depth": self.fused.depth if self.fused else None,
+        }
+        return {name: depth for name, depth in depths.items() if depth is not None}
+
+    @contextmanager
+    def attempt(self, stage: str) -> Iterator[None]:
+        """As among the nodes, a stage that refuses its input does not stop the others."""
+        start = time.perf_counter()
+        try:
+            yield
+        except InputError as error:
+            self.problems.append(f"{stage}: {error}")
+        else:
+            self.milliseconds[stage] = 1000 * (time.perf_counter() - start)
+
+
+class Pipeline:
+    def __init__(self, settings: Settings | None = None) -> None:
+        settings = settings or Settings()
+        self.lidar, self.stereo = LidarStage(settings), StereoStage(settings)
+        self.fusion, self.road = FusionStage(settings), RoadStage(settings)
+        self._warm: set[tuple[bool, bool]] = set()
+
+    def warm_up(self, frame: Frame) -> None:
+        """Compile what this frame's sensors need, so that the next call's times are the real ones."""
+        sensors = frame.scan is None, frame.right is None
+        if sensors not in self._warm:
+            self._warm.add(sensors)
+            self(frame)
+
+    def __call__(self, frame: Frame) -> Result:
+        result = Result()
+        if frame.scan is not None and frame.lidar_to_camera is not None:
+            with result.attempt("lidar"):
+                result.lidar = self.lidar(frame.scan, frame.lidar_to_camera, frame.camera, frame.motion)
+        if frame.right is not None and frame.rig is not None:
+            with result.attempt("stereo"):
+                result.stereo = self.stereo(frame.left, frame.right, frame.rig)
+        if result.lidar or result.stereo:
+            with result.attempt("fusion"):
+                result.fused = self.fusion(frame.camera, result.lidar, result.stereo)
+        with result.attempt("road"):
+            result.road = self.road(frame.left, frame.camera, result.fused)
+        return result

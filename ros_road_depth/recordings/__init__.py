@@ -1,0 +1,1 @@
+"""Sources of frames: KITTI folders, bags and the simulated drive."""

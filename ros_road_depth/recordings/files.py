@@ -1,0 +1,51 @@
+"""Images and scans on disk, in KITTI's formats."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.lidar.scan import check_point_count
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
+
+
+def files_by_stem(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in suffixes}
+
+
+def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
+    content = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(content, flags) if content.size else None
+    if image is None:
+        raise InputError(f"{path} is not a whole PNG or JPEG image")
+    return image
+
+
+def write_png(path: Path, image: Array) -> None:
+    """An interrupted write leaves no file under the final name."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(cv2.imencode(".png", image)[1].tobytes())
+    partial.replace(path)
+
+
+def read_fixed_point(path: Path) -> Array:
+    """Depth or disparity stored as value x 256, with 0 for unknown."""
+    stored = read_image(path, cv2.IMREAD_UNCHANGED)
+    return np.where(stored > 0, stored / 256, np.nan).astype(np.float32)
+
+
+def to_fixed_point(values: Array) -> Array:
+    """What 16 bits cannot hold becomes unknown, never a smaller number."""
+    scaled = np.rint(values * 256)
+    return np.where((scaled > 0) & (scaled <= 65535), scaled, 0).astype(np.uint16)
+
+
+def read_velodyne(path: Path) -> Array:
+    count, remainder = divmod(path.stat().st_size, 16)
+    if remainder:
+        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of 16 bytes")
+    check_point_count(count)
+    return np.fromfile(path, "<f4").reshape(count, 4)[:, :3]

@@ -1,0 +1,95 @@
+"""KITTI raw drives, odometry sequences and benchmark folders."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.frame import Frame
+from ros_road_depth.geometry.calibration import Calibration, load_calibration
+from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.lidar.scan import Motion, Scan
+from ros_road_depth.recordings.files import files_by_stem, read_image, read_velodyne
+from ros_road_depth.recordings.recording import PERIOD, START, Entry
+
+SWEEP_SECONDS = 0.1037
+
+
+class KittiFolder:
+    """`extrinsics` replaces the folder's own LiDAR-to-camera transform."""
+
+    def __init__(self, path: Path, extrinsics: Calibration | None = None) -> None:
+        self.path, self._extrinsics = path, extrinsics
+        raw = (path / "image_02").is_dir()
+        left, right, scans = (
+            ("image_02/data", "image_03/data", "velodyne_points/data") if raw else ("image_2", "image_3", "velodyne")
+        )
+        self._left, self._right = files_by_stem(path / left), files_by_stem(path / right)
+        self._scans = files_by_stem(path / scans, (".bin",))
+        if not self._left:
+            raise InputError(f"{path / left} holds no PNG or JPEG image")
+        self._shared_calibration = None
+        if not (path / "calib").is_dir():
+            own = not raw or (path / "calib_cam_to_cam.txt").exists()
+            self._shared_calibration = load_calibration(path if own else path.resolve().parent)
+        self._stamps = _read_stamps(path / ("image_02/timestamps.txt" if raw else "times.txt"))
+        self._scan_stamps = _read_stamps(path / "velodyne_points/timestamps.txt")
+
+    def __len__(self) -> int:
+        return len(self._left)
+
+    def __iter__(self) -> Iterator[Entry]:
+        for index, name in enumerate(self._left):
+            yield Entry(name, partial(self._load, name, index))
+
+    def _load(self, name: str, index: int) -> Frame:
+        calibration = self._shared_calibration or load_calibration(self.path / "calib" / f"{name}.txt")
+        assert calibration.left_projection is not None
+        left = read_image(self._left[name])
+        camera = Camera.from_projection(calibration.left_projection, left.shape[1], left.shape[0])
+        stamp = _stamp_of(self._stamps, name) or START + index * PERIOD
+        right = rig = scan = None
+        if name in self._right:
+            right = read_image(self._right[name])
+            if calibration.right_projection is not None:
+                rig = StereoRig.from_projections(camera, calibration.left_projection, calibration.right_projection)
+        if name in self._scans:
+            xyz = read_velodyne(self._scans[name])
+            facing_forward = ((_stamp_of(self._scan_stamps, name) or stamp) - stamp) / 1e9
+            scan = Scan.from_xyz(xyz, facing_forward + _sweep_times(xyz))
+        lidar_to_camera = (self._extrinsics or calibration).lidar_to_camera
+        return Frame(name, stamp, camera, left, right, rig, scan, lidar_to_camera, self._motion(name, calibration))
+
+    def _motion(self, name: str, calibration: Calibration) -> Motion | None:
+        path = self.path / "oxts/data" / f"{name}.txt"
+        if calibration.odometry_to_lidar is None or not path.exists():
+            return None
+        try:
+            values = np.array(path.read_text(encoding="utf-8-sig").split(), float)
+            return Motion(values[[8, 9, 10]], values[[17, 18, 19]]).seen_from(calibration.odometry_to_lidar)
+        except (ValueError, IndexError) as error:
+            raise InputError(f"{path} is not an OXTS record: {error}") from error
+
+
+def _sweep_times(xyz: Array) -> Array:
+    """The Velodyne turns clockwise, so it passes the left before it faces forward."""
+    return np.arctan2(xyz[:, 1], xyz[:, 0]) * (-SWEEP_SECONDS / (2 * np.pi))
+
+
+def _read_stamps(path: Path) -> list[int]:
+    if not path.exists():
+        return []
+    lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    try:
+        if path.name == "times.txt":
+            return [START + round(float(line) * 1e9) for line in lines]
+        return np.array(lines, "datetime64[ns]").astype(np.int64).tolist()
+    except ValueError as error:
+        raise InputError(f"{path} holds a line that is not a time: {error}") from error
+
+
+def _stamp_of(stamps: list[int], name: str) -> int | None:
+    return stamps[int(name)] if name.isdecimal() and int(name) < len(stamps) else None

@@ -1,0 +1,39 @@
+"""Opening whatever the user names as INPUT."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.recordings.kitti import KittiFolder
+from ros_road_depth.recordings.recording import Recording
+from ros_road_depth.settings import SyncSettings
+
+SIMULATED = "simulated"
+BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+
+
+def open_recording(
+    source: str,
+    calibration: Calibration | None = None,
+    topics: Mapping[str, str] | None = None,
+    sync: SyncSettings | None = None,
+) -> Recording:
+    """`calibration` replaces the recording's own LiDAR-to-camera transform. The rest applies to bags."""
+    path = Path(source)
+    if source == SIMULATED and not path.exists():
+        from ros_road_depth.simulation.drive import SimulatedDrive
+
+        return SimulatedDrive()
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if (path / "image_02").is_dir() or (path / "image_2").is_dir():
+        return KittiFolder(path, calibration)
+    if any(file.suffix in BAG_SUFFIXES or file.name == "metadata.yaml" for file in (path, *path.glob("*"))):
+        from ros_road_depth.ros.bag_reader import Bag
+
+        return Bag(path, calibration, topics or {}, sync or SyncSettings())
+    raise InputError(
+        f"{path} is not a KITTI raw drive (image_02/), an odometry sequence or benchmark folder (image_2/), "
+        f"or a bag ({', '.join(BAG_SUFFIXES)})"
+    )

@@ -1,0 +1,1 @@
+"""From colour and depth to the road, the grid and the obstacles."""

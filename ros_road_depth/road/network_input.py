@@ -1,0 +1,30 @@
+"""What a road network sees. Training and inference both build it here."""
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.road.scene import SCENE_SIZE, Scene
+
+IMAGE_SIZE = (2 * SCENE_SIZE[0], 2 * SCENE_SIZE[1])
+GEOMETRY_SHAPE = (5, SCENE_SIZE[1], SCENE_SIZE[0])
+INPUT_SHAPES = {"image": (3, IMAGE_SIZE[1], IMAGE_SIZE[0]), "geometry": GEOMETRY_SHAPE}
+LEFTWARD_CHANNEL = 1
+HEIGHT_SCALE = 0.15
+
+
+def colour_input(image: Array) -> Array:
+    """3 x height x width, BGR, 0 to 255."""
+    small = cv2.resize(image, IMAGE_SIZE, interpolation=cv2.INTER_LINEAR)
+    return np.array(cv2.split(small), np.float32)
+
+
+def geometry_input(scene: Scene | None) -> Array:
+    """The normal's forward, left and up parts, the squashed height above ground, and 1 where measured."""
+    geometry = np.zeros(GEOMETRY_SHAPE, np.float32)
+    if scene is not None:
+        known = np.isfinite(scene.height)
+        geometry[:3] = scene.normals
+        np.divide(scene.height, np.abs(scene.height) + HEIGHT_SCALE, out=geometry[3], where=known)
+        geometry[4] = known
+    return geometry

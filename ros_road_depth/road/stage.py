@@ -1,0 +1,58 @@
+"""The road stage."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.fusion.stage import FusedDepth
+from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.geometry.ground import Ground
+from ros_road_depth.road.geometric import GeometricRoad
+from ros_road_depth.road.grid import Grid, build_grid
+from ros_road_depth.road.network import NetworkRoad
+from ros_road_depth.road.obstacle_rule import erase_obstacles
+from ros_road_depth.road.scene import build_scene
+from ros_road_depth.settings import Settings
+
+# Logits are enlarged as bytes, in these steps, so that edges stay sharp.
+_LOGIT_STEPS = 16
+_PROBABILITY = np.rint(255 / (1 + np.exp((127.5 - np.arange(256)) / _LOGIT_STEPS))).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Road:
+    """8-bit images in which 255 is road."""
+
+    probability: Array
+    mask: Array
+    ground: Ground | None
+
+
+class RoadStage:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._needs_depth = settings.road.method == "geometric"
+        self._logits = GeometricRoad() if self._needs_depth else NetworkRoad(settings)
+        self.description = self._logits.description
+
+    def __call__(self, image: Array, camera: Camera, fused: FusedDepth | None) -> Road:
+        camera.check_fits(image, "left image")
+        if fused:
+            camera.check_fits(fused.depth, "depth image")
+            camera.check_fits(fused.confidence, "confidence image")
+        elif self._needs_depth:
+            raise InputError("road.method=geometric needs depth, and neither LiDAR nor stereo gave any")
+        scene = build_scene(fused, camera) if fused else None
+        ground = scene.ground if scene else None
+        levels = (self._logits(image, scene) * _LOGIT_STEPS + 128).clip(0, 255).astype(np.uint8)
+        probability = cv2.LUT(cv2.resize(levels, camera.size, interpolation=cv2.INTER_LINEAR), _PROBABILITY)
+        if fused:
+            erase_obstacles(probability, fused, ground, camera, self._settings.road.obstacle_height)
+        mask = cv2.threshold(probability, 255 * self._settings.road.threshold, 255, cv2.THRESH_BINARY)[1]
+        return Road(probability, mask, ground)
+
+    def grid(self, road: Road, camera: Camera, fused: FusedDepth | None) -> Grid:
+        return build_grid(road.mask, fused, road.ground, camera, self._settings)

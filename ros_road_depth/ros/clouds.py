@@ -1,0 +1,105 @@
+"""Point cloud messages to and from arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs_py.point_cloud2 import read_points
+from std_msgs.msg import Header
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.lidar.scan import Scan, check_point_count
+from ros_road_depth.ros.headers import header_at, payload, stamp_of, unpadded
+
+TIME_FIELDS = ("time", "t", "timestamp", "offset_time")
+MAX_SWEEP_SECONDS = 1.0
+_FIELD_BYTES = dict(enumerate([1, 1, 2, 2, 4, 4, 4, 8], start=1))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A decoded cloud. The scan's times count from `stamp`; `header` is stamped at the middle of the sweep."""
+
+    header: Header
+    stamp: int
+    scan: Scan
+    timed: bool
+
+    def seen_from(self, stamp: int) -> Scan:
+        if stamp == self.stamp:
+            return self.scan
+        points = self.scan.points.copy()
+        points[:, 3] += (self.stamp - stamp) / 1e9
+        return Scan(points)
+
+
+def decode_cloud(message: PointCloud2) -> Sweep:
+    stamp = stamp_of(message)
+    check_point_count(message.width * message.height)
+    if message.width * message.height == 0:
+        return Sweep(message.header, stamp, Scan.from_xyz(np.empty((0, 3))), True)
+    records = _records(message)
+    points = np.zeros((len(records), 4), np.float32)
+    with np.errstate(all="ignore"):
+        for column, name in enumerate("xyz"):
+            points[:, column] = records[name]
+        times = _seconds_from(stamp, records[records.dtype.names[3]]) if len(records.dtype) > 3 else None
+    if times is None:
+        return Sweep(message.header, stamp, Scan(points), False)
+    points[:, 3] = times
+    middle = stamp + round(float(times.min() + times.max()) / 2 * 1e9)
+    return Sweep(header_at(middle, message.header.frame_id), stamp, Scan(points), True)
+
+
+def _records(message: PointCloud2) -> Array:
+    """x, y, z and the time, if any. Other fields are left out, so that their oddities do not matter."""
+    fields = {field.name: field for field in message.fields}
+    if not set("xyz") <= set(fields):
+        raise InputError(f"the cloud needs the fields x, y and z, but has {', '.join(fields) or 'none'}")
+    wanted = [fields[name] for name in ["x", "y", "z", *[name for name in TIME_FIELDS if name in fields][:1]]]
+    for field in wanted:
+        if field.datatype not in _FIELD_BYTES or field.offset + _FIELD_BYTES[field.datatype] > message.point_step:
+            raise InputError(f"the cloud's field {field.name} has an unknown type, or ends past its point_step")
+    row_bytes = message.width * message.point_step
+    # Drivers often leave row_step unset in a cloud of one row.
+    step = message.row_step if message.height > 1 else row_bytes
+    packed = PointCloud2(height=message.height, width=message.width, point_step=message.point_step, row_step=row_bytes)
+    packed.fields = [PointField(name=f.name, offset=f.offset, datatype=f.datatype, count=1) for f in wanted]
+    packed.data = unpadded(message.data, message.height, step, row_bytes, "the cloud")
+    # Swapped here, not by the library, which would change the message's own bytes.
+    records = read_points(packed)
+    return records.view(records.dtype.newbyteorder()) if message.is_bigendian else records
+
+
+def _seconds_from(stamp: int, times: Array) -> Array | None:
+    """Seconds or nanoseconds, relative or absolute: the reading that puts the sweep beside its stamp."""
+    whole_numbers = times.dtype.kind != "f"
+    times = times.astype(np.float64)
+    first, last = times.min(), times.max()
+    if first == 0 or not np.isfinite(first + last):
+        # Missing returns of an organised cloud carry a time of zero or NaN.
+        usable = np.isfinite(times) & (times != 0)
+        if not usable.any():
+            return None
+        times = np.nan_to_num(times, posinf=0, neginf=0)
+        if times[usable].min() > times.max() / 2:
+            times[~usable] = times.max()
+        first, last = times.min(), times.max()
+    unit = 1e-9 if whole_numbers or last - first > 1000 or last > 1e12 else 1.0
+    origin = min((0.0, stamp / 1e9), key=lambda origin: abs((first + last) / 2 * unit - origin))
+    if max(abs(first * unit - origin), abs(last * unit - origin)) > MAX_SWEEP_SECONDS:
+        return None
+    return times * unit - origin
+
+
+def cloud_message(columns: Array, names: tuple[str, ...], header: Header, dense: bool = True) -> PointCloud2:
+    """`columns` is N x len(names) float32."""
+    fields = [PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1) for i, name in enumerate(names)]
+    message = PointCloud2(header=header, height=1, width=len(columns), fields=fields, is_dense=dense)
+    message.point_step, message.row_step, message.data = 4 * len(names), columns.nbytes, payload(columns)
+    return message
+
+
+def scan_message(scan: Scan, header: Header) -> PointCloud2:
+    return cloud_message(scan.points, ("x", "y", "z", "time"), header, dense=False)

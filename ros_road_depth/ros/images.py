@@ -1,0 +1,106 @@
+"""Image messages to and from arrays."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from cv_bridge import CvBridge
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from stereo_msgs.msg import DisparityImage
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.camera import StereoRig, check_image_size
+from ros_road_depth.ros.headers import payload, unpadded
+from ros_road_depth.stereo.stage import Disparity
+
+# Bytes a pixel, and the conversion to BGR. OpenCV names a Bayer pattern after its second row.
+_PICTURES = {
+    "bgr8": (3, None),
+    "rgb8": (3, cv2.COLOR_RGB2BGR),
+    "bgra8": (4, cv2.COLOR_BGRA2BGR),
+    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    "mono8": (1, cv2.COLOR_GRAY2BGR),
+    "mono16": (2, cv2.COLOR_GRAY2BGR),
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
+    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
+}
+_ENCODINGS = {("uint8", 3): "bgr8", ("uint8", 2): "mono8", ("float32", 2): "32FC1"}
+_bridge = CvBridge()
+
+
+def _pixels(message: Image, pixel_bytes: int) -> Array:
+    check_image_size(message.width, message.height)
+    row_bytes = message.width * pixel_bytes
+    data = unpadded(message.data, message.height, message.step, row_bytes, "the image")
+    if data is not message.data or message.is_bigendian:
+        message = Image(
+            height=message.height,
+            width=message.width,
+            encoding=message.encoding,
+            step=row_bytes,
+            is_bigendian=0,
+            data=data,
+        )
+    return np.asarray(_bridge.imgmsg_to_cv2(message))
+
+
+def decode_picture(message: Image) -> Array:
+    """8-bit BGR."""
+    if message.encoding not in _PICTURES:
+        raise InputError(f"the image encoding {message.encoding!r} is not one of {', '.join(_PICTURES)}")
+    if message.encoding.startswith("yuv") and message.width % 2:
+        raise InputError(f"a {message.encoding} image needs an even width, not {message.width}")
+    pixel_bytes, conversion = _PICTURES[message.encoding]
+    pixels = _pixels(message, pixel_bytes)
+    if message.encoding == "mono16":
+        pixels = pixels.byteswap() if message.is_bigendian else pixels
+        # Cameras often fill only the low 10 or 12 bits.
+        unused = max(int(pixels.max()).bit_length() - 7, 0) // 2 * 2
+        pixels = (pixels >> unused).astype(np.uint8)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def in_bgr8(message: Image) -> Image:
+    """The message itself, once checked, if it needs no conversion."""
+    pixels = decode_picture(message)
+    return message if message.encoding == "bgr8" else image_message(pixels, message.header)
+
+
+def decode_plane(message: Image, encoding: str) -> Array:
+    """A 32FC1 or mono8 image."""
+    if message.encoding != encoding:
+        raise InputError(f"the image's encoding is {message.encoding!r}, not {encoding}")
+    pixels = _pixels(message, 4 if encoding == "32FC1" else 1)
+    return pixels.byteswap() if message.is_bigendian else pixels
+
+
+def image_message(pixels: Array, header: Header) -> Image:
+    height, width = pixels.shape[:2]
+    encoding = _ENCODINGS[pixels.dtype.name, pixels.ndim]
+    return Image(
+        header=header, height=height, width=width, encoding=encoding, step=pixels[0].nbytes, data=payload(pixels)
+    )
+
+
+def disparity_message(disparity: Disparity, rig: StereoRig, search_range: int, header: Header) -> DisparityImage:
+    pixels = disparity.pixels.copy()
+    cv2.patchNaNs(pixels, -1.0)
+    message = DisparityImage(header=header, image=image_message(pixels, header), f=rig.camera.fx, t=rig.baseline)
+    message.min_disparity, message.delta_d = 0.0, 1 / 16
+    message.max_disparity = max(float(search_range), float(pixels.max()))
+    message.valid_window.width, message.valid_window.height = rig.camera.size
+    return message
+
+
+def decode_disparity(message: Any) -> Disparity:
+    if not 0 < message.f * message.t < np.inf:
+        raise InputError(f"the disparity image has f={message.f} and t={message.t}: both must be positive")
+    pixels = decode_plane(message.image, "32FC1")
+    valid = pixels >= max(message.min_disparity, 1e-3)
+    return Disparity(np.where(valid, pixels, np.float32(np.nan)), message.f * message.t)

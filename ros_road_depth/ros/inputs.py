@@ -1,0 +1,43 @@
+"""A subscription that exists only while it is needed, with the best QoS that its publishers offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from message_filters import SimpleFilter
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+class Input(SimpleFilter):
+    """A message_filters source. `receive` gets each message, and passes on what it makes of it."""
+
+    def __init__(self, node: Node, topic: str, kind: type, receive: Callable[["Input", Any], None], depth: int) -> None:
+        super().__init__()
+        self.topic = node.resolve_topic_name(topic)
+        self._node, self._name, self._kind, self._receive, self._depth = node, topic, kind, receive, depth
+        self._subscription: Any = None
+        self._policies = (True, False)
+        self.connected = False
+
+    def update(self, wanted: bool) -> None:
+        """Follow the driver: reliable delivery loses no large message, but never connects to a best-effort one."""
+        offers = [p.qos_profile for p in self._node.get_publishers_info_by_topic(self.topic)] if wanted else []
+        self.connected = bool(offers)
+        reliable, latched = self._policies
+        if offers:
+            reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+            latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+        if self._subscription is not None and (not wanted or (reliable, latched) != self._policies):
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+        self._policies = reliable, latched
+        if wanted and self._subscription is None:
+            profile = QoSProfile(
+                depth=self._depth,
+                reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+                durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+            )
+            self._subscription = self._node.create_subscription(self._kind, self._name, self._deliver, profile)
+
+    def _deliver(self, message: Any) -> None:
+        self._receive(self, message)

@@ -1,0 +1,61 @@
+"""Fuses whatever depth there is for each frame."""
+
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo, Image
+from stereo_msgs.msg import DisparityImage
+
+from ros_road_depth import warm_up
+from ros_road_depth.fusion.cloud import coloured_cloud
+from ros_road_depth.fusion.stage import FusionStage
+from ros_road_depth.lidar.stage import LidarDepth
+from ros_road_depth.ros.cameras import View, decode_info
+from ros_road_depth.ros.images import decode_disparity, decode_picture, decode_plane
+from ros_road_depth.ros.outputs import fused_messages, outputs_of
+from ros_road_depth.ros.spin import spin
+from ros_road_depth.ros.stage_node import StageNode
+from ros_road_depth.ros.synchronizer import SAME_STAMP
+from ros_road_depth.settings import Settings
+from ros_road_depth.topology import FRAME
+
+
+class DepthFusionNode(StageNode):
+    def __init__(self) -> None:
+        super().__init__("depth_fusion", ("fusion",), outputs_of("fused"), paces=True)
+        views = self.input(FRAME["left_info"], CameraInfo, decode_info)
+        sources = {
+            "image": self.input(FRAME["left_image"], Image, when=lambda: self.wanted("fused/points")),
+            "sparse": self.input("lidar/sparse_depth", Image),
+            "dense": self.input("lidar/depth", Image),
+            "disparity": self.input("stereo/disparity", DisparityImage),
+        }
+        self._sensors = "none"
+        self.synchronize(views, lambda _: {name: (source, SAME_STAMP) for name, source in sources.items()})
+
+    def configure(self, settings: Settings) -> None:
+        self._stage = FusionStage(settings)
+        coloured_cloud(self._stage(warm_up.CAMERA, None, None).depth, warm_up.IMAGE, warm_up.CAMERA, np.eye(4))
+
+    def details(self) -> dict[str, str]:
+        return {"sensors": self._sensors}
+
+    def process(self, anchor: View, parts: dict[str, Any]) -> None:
+        lidar = stereo = None
+        with self.health.guard("lidar"):
+            if "sparse" in parts and "dense" in parts:
+                lidar = LidarDepth(decode_plane(parts["sparse"], "32FC1"), decode_plane(parts["dense"], "32FC1"))
+        with self.health.guard("stereo"):
+            stereo = decode_disparity(parts["disparity"]) if "disparity" in parts else None
+        self._sensors = ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth) or "none"
+        if lidar or stereo:
+            image = decode_picture(parts["image"]) if "image" in parts else None
+            self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo), image))
+
+
+def main() -> int:
+    return spin(DepthFusionNode)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

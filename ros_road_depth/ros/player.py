@@ -1,0 +1,88 @@
+"""Publishes a recording on the input topics, at its own pace."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping
+from importlib.util import find_spec
+from itertools import count
+from typing import Any
+
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.recordings.recording import PERIOD, Recording
+from ros_road_depth.ros.frame_messages import INPUT_TYPES, calibration_of, input_messages
+from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.ros.poses import static_transform
+from ros_road_depth.ros.readiness import wait_until
+from ros_road_depth.topology import INPUTS
+
+# A longer gap between frames is not waited out.
+MAX_GAP = 500_000_000
+# A recording this short is decoded ahead, so that replaying it takes no time from the nodes.
+PRELOADED_PIXELS = 30_000_000
+_log = logging.getLogger(__name__)
+
+
+class Player:
+    def __init__(
+        self,
+        node: Node,
+        recording: Recording,
+        topics: Mapping[str, str],
+        calibration: Calibration | None = None,
+        clock: bool = False,
+    ) -> None:
+        self._node, self._recording = node, recording
+        self._publishers = {
+            name: node.create_publisher(kind, topics.get(name, INPUTS[name]), 10) for name, kind in INPUT_TYPES.items()
+        }
+        self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
+        self.failures = 0
+        self._given, self.calibration = calibration, Calibration()
+        first = next(self._decode(), None)
+        if first is None:
+            raise InputError("the recording has no frame that can be read")
+        self._inputs, self.failures = list(first), 0
+        pixels = first["left_image"].width * first["left_image"].height
+        self._preloaded = list(self._decode()) if pixels * len(recording) <= PRELOADED_PIXELS else None
+        if self.calibration.lidar_to_camera is not None and find_spec("tf2_ros"):
+            from ros_road_depth.ros.tf import broadcast
+
+            broadcast(node, static_transform(self.calibration, stamp_of(first["left_image"])))
+
+    def wait_for_subscribers(self, seconds: float) -> None:
+        """Nodes subscribe one after another, so frames sent at once would reach only some of them."""
+        wait_until(lambda: all(self._publishers[name].get_subscription_count() for name in self._inputs), seconds)
+        time.sleep(0.5)
+
+    def play(self, rate: float, passes: int | None, sent: Callable[[int], None] = lambda _: None) -> None:
+        """Plays for ever if `passes` is None. `sent` hears each frame's stamp as it goes out."""
+        due, previous = time.monotonic(), None
+        for _ in count() if passes is None else range(passes):
+            for messages in self._preloaded or self._decode():
+                stamp = stamp_of(messages["left_image"])
+                gap = 0 if previous is None else stamp - previous if 0 < stamp - previous <= MAX_GAP else PERIOD
+                due, previous = max(due + gap / 1e9 / rate, time.monotonic()), stamp
+                time.sleep(max(due - time.monotonic(), 0))
+                sent(stamp)
+                if self._clock:
+                    self._clock.publish(Clock(clock=messages["left_image"].header.stamp))
+                for name, message in messages.items():
+                    self._publishers[name].publish(message)
+        # Leaving at once would take the last frame along.
+        time.sleep(0.5)
+
+    def _decode(self) -> Iterator[dict[str, Any]]:
+        for entry in self._recording:
+            try:
+                frame = entry.load()
+            except InputError as error:
+                self.failures += 1
+                _log.error("frame %s: %s", entry.name, error)
+                continue
+            if self.calibration.lidar_to_camera is None:
+                self.calibration = calibration_of(frame, self._given)
+            yield input_messages(frame, self.calibration)

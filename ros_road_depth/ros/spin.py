@@ -1,0 +1,53 @@
+"""A node's life as a process."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import cv2
+import rclpy
+from rclpy.logging import get_logger
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.topology import MISCONFIGURED
+
+
+@contextmanager
+def ros_session(arguments: list[str] | None = None) -> Iterator[None]:
+    """Interrupts arrive as KeyboardInterrupt, while the context can still be shut down in order."""
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def spin(make: Callable[[], Node]) -> int:
+    stopping = False
+
+    def stop(*_: object) -> None:
+        # Ctrl-C reaches a node twice: from the terminal, and from whatever started it.
+        nonlocal stopping
+        if not stopping:
+            stopping = True
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    cv2.setNumThreads(1)
+    with suppress(KeyboardInterrupt), ros_session():
+        try:
+            node = make()
+        except InputError as error:
+            get_logger("road_depth").fatal(str(error))
+            return MISCONFIGURED
+        executor = rclpy.get_global_executor()
+        executor.add_node(node)
+        try:
+            while True:
+                executor.spin_once(timeout_sec=0.5)
+        finally:
+            node.destroy_node()
+    return 0

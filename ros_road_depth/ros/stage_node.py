@@ -1,0 +1,153 @@
+"""The shell around a stage: parameters, lazy inputs and outputs, errors and diagnostics."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+
+from ros_road_depth.ros.health import REPORT_SECONDS, Health, RosLogHandler
+from ros_road_depth.ros.inputs import Input
+from ros_road_depth.ros.outputs import Messages
+from ros_road_depth.ros.parameters import declare_settings, watch_settings
+from ros_road_depth.ros.synchronizer import DeadlineSynchronizer
+from ros_road_depth.settings import Settings
+from ros_road_depth.topology import NAMESPACE
+
+POLL_SECONDS = 0.1
+SILENCE_SECONDS = 3.0
+DONE_TOPIC = "frame/done"
+
+
+class StageNode(Node):
+    """A subclass builds its stage in `configure`, declares inputs, calls `synchronize`, and implements `process`."""
+
+    def __init__(self, name: str, sections: tuple[str, ...], outputs: Mapping[str, type], paces: bool = False) -> None:
+        """A node that `paces` tells frame_sync when it is done with a frame."""
+        super().__init__(name, namespace=NAMESPACE)
+        library_log = logging.getLogger("ros_road_depth")
+        library_log.handlers, library_log.propagate = [RosLogHandler(self)], False
+        library_log.setLevel(logging.INFO)
+        self.settings = declare_settings(self, ("sync", *sections))
+        self.configure(self.settings)
+        # Made after the warm-up, so that a diagnostics publisher shows the node to be ready.
+        self.health = Health(self)
+        overridable = QoSOverridingOptions.with_default_policies()
+        self._outputs = {
+            topic: self.create_publisher(
+                kind, topic, 10 if kind is CameraInfo else 3, qos_overriding_options=overridable
+            )
+            for topic, kind in outputs.items()
+        }
+        self._done = self.create_publisher(Header, DONE_TOPIC, 10) if paces else None
+        self._inputs: list[tuple[Input, Callable[[], bool]]] = []
+        self._reported_at = self._heard_at = time.monotonic()
+
+    def configure(self, settings: Settings) -> None:
+        """Build and warm up the stage. If this raises, the stage in use must be unchanged."""
+
+    def process(self, anchor: Any, parts: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def details(self) -> dict[str, str]:
+        return {}
+
+    def input(
+        self,
+        topic: str,
+        kind: type,
+        decode: Callable[[Any], Any] | None = None,
+        when: Callable[[], bool] | None = None,
+        depth: int = 3,
+    ) -> Input:
+        """Subscribed only `when` so; by default, while any output has a subscriber."""
+
+        def receive(source: Input, message: Any) -> None:
+            with self.health.guard(source.topic):
+                source.signalMessage(decode(message) if decode else message)
+
+        self._inputs.append((Input(self, topic, kind, receive, depth), when or self.wanted))
+        return self._inputs[-1][0]
+
+    def camera_infos(self, topic: str, always: bool = False) -> deque[CameraInfo]:
+        """Call this before declaring the image, so that an info that came with its image is read first."""
+        infos: deque[CameraInfo] = deque(maxlen=40)
+        self.input(topic, CameraInfo, when=lambda: always or self.wanted(), depth=10).registerCallback(infos.appendleft)
+        return infos
+
+    def synchronize(
+        self,
+        anchor: Input,
+        optional: Callable[[Settings], Mapping[str, tuple[Input, float]]],
+        patience: float = 1.0,
+        required: bool = False,
+    ) -> None:
+        """Start work. `patience` multiplies the deadline, for a node whose inputs may themselves wait for one.
+
+        With `required`, a set that lacks the other input is not processed.
+        """
+        self._anchor = anchor
+        anchor.registerCallback(self._hear)
+        self._synchronizer = DeadlineSynchronizer(
+            anchor, optional(self.settings), patience * self.settings.sync.deadline, self._process, required=required
+        )
+
+        def apply(settings: Settings) -> None:
+            self.configure(settings)
+            self._synchronizer.retune(optional(settings), patience * settings.sync.deadline)
+            self.settings = settings
+
+        watch_settings(self, self.settings, apply)
+        # A steady clock, so that a paused bag cannot stop deadlines and diagnostics.
+        self.create_timer(POLL_SECONDS, self.poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.get_logger().info("ready" + "".join(f", {key}: {value}" for key, value in self.details().items()))
+
+    def wanted(self, *topics: str) -> bool:
+        """Whether one of `topics`, or with none named any output, has a subscriber."""
+        return any(self._outputs[topic].get_subscription_count() for topic in topics or self._outputs)
+
+    def publish(self, messages: Messages) -> None:
+        for topic, build in messages.items():
+            if self.wanted(topic):
+                self._outputs[topic].publish(build())
+        self.health.count_frame()
+
+    def poll(self) -> None:
+        """Polled, because Humble has no event for a new subscriber."""
+        now, active = time.monotonic(), self.wanted()
+        for source, when in self._inputs:
+            source.update(when())
+        self._synchronizer.poll()
+        if not active:
+            self._heard_at = now
+        if now - self._reported_at >= REPORT_SECONDS:
+            self._reported_at = now
+            self.health.report(*self._state(active, now), self.details())
+
+    def _state(self, active: bool, now: float) -> tuple[bytes, str]:
+        if not active:
+            return DiagnosticStatus.OK, "idle: no output has a subscriber"
+        if now - self._heard_at > SILENCE_SECONDS:
+            return DiagnosticStatus.ERROR, f"no usable message on {self._anchor.topic} for {now - self._heard_at:.0f} s"
+        if missing := self._synchronizer.missing:
+            return (
+                DiagnosticStatus.WARN,
+                f"going on without {', '.join(missing)}: nothing there matches the image's stamp",
+            )
+        return DiagnosticStatus.OK, "running"
+
+    def _hear(self, _: Any) -> None:
+        self._heard_at = time.monotonic()
+
+    def _process(self, anchor: Any, parts: dict[str, Any]) -> None:
+        with self.health.guard("frame"):
+            self.process(anchor, parts)
+        if self._done:
+            self._done.publish(Header(stamp=anchor.header.stamp, frame_id=self.get_name()))

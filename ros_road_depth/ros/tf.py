@@ -1,0 +1,28 @@
+"""The only module that needs tf2_ros, which a standalone install lacks."""
+
+from geometry_msgs.msg import TransformStamped
+from rclpy.node import Node
+from rclpy.time import Time
+from tf2_ros import Buffer, StaticTransformBroadcaster, TransformException, TransformListener
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.ros.poses import decode_transform
+
+
+class TfLookup:
+    def __init__(self, node: Node) -> None:
+        self._buffer = Buffer()
+        self._listener = TransformListener(self._buffer, node)
+
+    def __call__(self, source: str, target: str) -> Array:
+        try:
+            return decode_transform(self._buffer.lookup_transform(target, source, Time()))
+        except TransformException as error:
+            raise InputError(
+                f"waiting for the transform from {source!r} to {target!r}: publish it, or give a calibration ({error})"
+            ) from error
+
+
+def broadcast(node: Node, transform: TransformStamped) -> None:
+    StaticTransformBroadcaster(node).sendTransform(transform)

@@ -1,0 +1,121 @@
+"""Typed settings: the one source of ROS parameters, --set, validation and the parameter reference."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from ros_road_depth.errors import InputError
+
+
+@dataclass(frozen=True)
+class Rule:
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        return f"{self.limits[0]} to {self.limits[1]}" if self.limits else ", ".join(self.choices)
+
+
+def _setting(default: Any, description: str, limits: tuple[float, float] | None = None, choices: str = "") -> Any:
+    return field(default=default, metadata={"rule": Rule(description, limits, tuple(choices.split()))})
+
+
+@dataclass(frozen=True)
+class SyncSettings:
+    scan_tolerance: float = _setting(0.06, "Most seconds between an image and the middle of its sweep.", (0.001, 1.0))
+    stereo_tolerance: float = _setting(0.01, "Most seconds between a left and a right image.", (0.0001, 0.1))
+    deadline: float = _setting(0.15, "Seconds to wait for an input past its usual delay.", (0.01, 10.0))
+
+
+@dataclass(frozen=True)
+class LidarSettings:
+    completion: str = _setting("planar", "How gaps between returns are filled.", choices="planar bilateral ip_basic")
+    deskew: bool = _setting(True, "Move each return to the image's time, where odometry is given.")
+
+
+@dataclass(frozen=True)
+class StereoSettings:
+    backend: str = _setting("sgm", "The matcher: our semi-global matching, or OpenCV's.", choices="sgm sgbm")
+    min_depth: float = _setting(2.1, "Nearest depth searched, in metres; sets the disparity range.", (0.1, 50.0))
+
+
+@dataclass(frozen=True)
+class FusionSettings:
+    max_depth: float = _setting(120.0, "Fused depth past this many metres is unknown.", (1.0, 255.0))
+
+
+@dataclass(frozen=True)
+class RoadSettings:
+    method: str = _setting(
+        "network",
+        "How the road is found. network is the best of sne, cross_fusion and pyramid.",
+        choices="network sne cross_fusion pyramid geometric",
+    )
+    model: str = _setting("", "Path of your own ONNX road model, used by the method network.")
+    threshold: float = _setting(0.5, "Probability above which a pixel is road in the mask.", (0.01, 0.99))
+    obstacle_height: float = _setting(
+        0.15, "A surface this many metres above or below the ground is never road.", (0.03, 2.0)
+    )
+    clearance: float = _setting(2.5, "What hangs more metres than this above the ground blocks nothing.", (0.3, 10.0))
+
+
+@dataclass(frozen=True)
+class GridSettings:
+    resolution: float = _setting(0.2, "Side of a cell, in metres.", (0.05, 2.0))
+    length: float = _setting(40.0, "Metres ahead that the grid and the obstacles cover.", (2.0, 100.0))
+    width: float = _setting(30.0, "Metres from side to side that they cover.", (2.0, 100.0))
+
+
+@dataclass(frozen=True)
+class ComputeSettings:
+    threads: int = _setting(1, "Threads that a stage may use. Results do not depend on it.", (1, 64))
+    provider: str = _setting(
+        "auto", "Where networks run. auto takes the first that works.", choices="auto tensorrt cuda cpu"
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    sync: SyncSettings = SyncSettings()
+    lidar: LidarSettings = LidarSettings()
+    stereo: StereoSettings = StereoSettings()
+    fusion: FusionSettings = FusionSettings()
+    road: RoadSettings = RoadSettings()
+    grid: GridSettings = GridSettings()
+    compute: ComputeSettings = ComputeSettings()
+
+    def __post_init__(self) -> None:
+        for name, value, rule in self.entries():
+            in_range = not rule.limits or rule.limits[0] <= value <= rule.limits[1]
+            if not in_range or (rule.choices and value not in rule.choices):
+                raise InputError(f"{name} cannot be {value!r}: it takes {rule.allowed}")
+
+    def entries(self) -> Iterator[tuple[str, Any, Rule]]:
+        for section in fields(self):
+            values = getattr(self, section.name)
+            for entry in fields(values):
+                yield f"{section.name}.{entry.name}", getattr(values, entry.name), entry.metadata["rule"]
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """A copy with `section.name` entries replaced. Values may be given as text."""
+        current = {name: value for name, value, _ in self.entries()}
+        sections: dict[str, Any] = {}
+        for name, value in changes.items():
+            if name not in current:
+                nearest = difflib.get_close_matches(name, current, n=1, cutoff=0)[0]
+                raise InputError(f"there is no setting {name!r}: the nearest is {nearest}")
+            section, entry = name.split(".")
+            typed = _as_type(type(current[name]), name, value)
+            sections[section] = replace(sections.get(section, getattr(self, section)), **{entry: typed})
+        return replace(self, **sections)
+
+
+def _as_type(kind: type, name: str, value: Any) -> Any:
+    try:
+        return {"true": True, "false": False}[str(value).lower()] if kind is bool else kind(str(value))
+    except (KeyError, ValueError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
+        raise InputError(f"{name} cannot be {value!r}: it takes {wanted}") from None

@@ -1,0 +1,51 @@
+"""The nodes and the input topics: one table for the launch file, `road-depth nodes`, the player and bags."""
+
+from collections.abc import Collection, Mapping
+
+from ros_road_depth.errors import InputError
+
+SENSORS = ("camera", "lidar", "stereo")
+NAMESPACE = "road_depth"
+INPUTS = {
+    "left_image": "/left/image_rect",
+    "left_info": "/left/camera_info",
+    "right_image": "/right/image_rect",
+    "right_info": "/right/camera_info",
+    "points": "/velodyne_points",
+    "odom": "/odom",
+}
+# Where frame_sync passes its chosen frames on, within the namespace.
+FRAME = {
+    "left_image": "frame/left/image_rect",
+    "left_info": "frame/left/camera_info",
+    "right_image": "frame/right/image_rect",
+    "right_info": "frame/right/camera_info",
+    "points": "frame/points",
+}
+# Each node, and the sensors of which it needs one.
+NODES = {
+    "frame_sync": ("camera",),
+    "lidar_depth": ("lidar",),
+    "stereo_depth": ("stereo",),
+    "depth_fusion": ("lidar", "stereo"),
+    "road_fusion": ("camera",),
+}
+# The exit status of a node that cannot start as it is configured.
+MISCONFIGURED = 2
+
+
+def parse_sensors(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in text.split(","))
+    for name in names:
+        if name not in SENSORS:
+            raise InputError(f"there is no sensor {name!r}: choose from {', '.join(SENSORS)}")
+    return names
+
+
+def nodes_for(sensors: Collection[str]) -> list[str]:
+    return [name for name, needs in NODES.items() if {"camera", *sensors} & set(needs)]
+
+
+def remappings(topics: Mapping[str, str]) -> list[tuple[str, str]]:
+    """A relative name is taken from the root, where drivers publish, not from the nodes' namespace."""
+    return [(INPUTS[name], "/" + topic.lstrip("/")) for name, topic in topics.items()]

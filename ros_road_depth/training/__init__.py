@@ -1,0 +1,1 @@
+"""Networks, training and export. Nothing outside this package imports torch."""

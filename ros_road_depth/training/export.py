@@ -1,0 +1,74 @@
+"""From a PyTorch network to a checked ONNX file that describes itself."""
+
+import io
+import json
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.inference import FORMAT_VERSION, Model
+from ros_road_depth.settings import ComputeSettings
+
+OPSET = 17
+# The most that the export may differ from PyTorch, as a share of the output's largest value.
+TOLERANCE = 2e-3
+
+
+def export(
+    network: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: list[str],
+    metadata: Mapping[str, str],
+    path: Path,
+    free_axes: Mapping[str, Mapping[int, str]] | None = None,
+) -> float:
+    """Return how far ONNX Runtime differs from PyTorch on `inputs`. `path` appears only if they agree."""
+    network.eval()
+    content = io.BytesIO()
+    with warnings.catch_warnings(), torch.no_grad():
+        # The tracing exporter announces its own deprecation, but its graphs load in the runtimes that JetPack has.
+        warnings.simplefilter("ignore")
+        arguments = tuple(inputs.values())
+        torch.onnx.export(
+            network,
+            arguments,
+            content,
+            input_names=list(inputs),
+            output_names=outputs,
+            opset_version=OPSET,
+            dynamo=False,
+            dynamic_axes=free_axes,
+        )
+        expected = network(*arguments)
+    model = onnx.load_from_string(content.getvalue())
+    onnx.helper.set_model_props(model, {**metadata, "format_version": str(FORMAT_VERSION)})
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(model.SerializeToString())
+    try:
+        shapes = {name: tuple(value.shape[1:]) for name, value in inputs.items()}
+        session = Model(partial, metadata["kind"], shapes, ComputeSettings(provider="cpu"))
+        actual = session(**{name: value[0].numpy() for name, value in inputs.items()})
+        pairs = zip(actual, expected if isinstance(expected, tuple) else [expected], strict=True)
+        difference = float(np.max([np.abs(a - b[0].numpy()).max() / (b.abs().max().item() + 1e-6) for a, b in pairs]))
+        if not difference <= TOLERANCE:
+            raise InputError(f"the ONNX export differs from PyTorch by {difference:.2%}, so {path} was not written")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return difference
+
+
+def example_image(channels: int, height: int, width: int, seed: int = 0) -> Tensor:
+    """Smooth blotches in 0 to 1, which excite a network more like a picture than white noise does."""
+    coarse = torch.rand(1, channels, height // 4, width // 4, generator=torch.Generator().manual_seed(seed))
+    return nn.functional.interpolate(coarse, (height, width), mode="bilinear")
+
+
+def contract(**inputs: str) -> str:
+    return json.dumps(inputs)

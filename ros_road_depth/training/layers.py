@@ -1,0 +1,45 @@
+"""Building blocks that the networks share."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def convolution(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1, groups: int = 1
+) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, groups, bias=False)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def separable(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(convolution(inputs, inputs, 3, stride, groups=inputs), convolution(inputs, outputs, 1))
+
+
+def doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0, mode="bilinear", align_corners=False)
+
+
+def imagenet_encoder(name: str, pretrained: bool, **options: object) -> nn.Module:
+    return timm.create_model(name, pretrained=pretrained, features_only=True, **options)
+
+
+class ImagenetColours(nn.Module):
+    """From BGR in 0-255 to the standardised RGB that ImageNet encoders expect."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        mean, deviation = torch.tensor([123.7, 116.3, 103.5]), torch.tensor([58.4, 57.1, 57.4])
+        self.weight = nn.Buffer(torch.diag(1 / deviation).flip(1)[..., None, None], persistent=False)
+        self.bias = nn.Buffer(-mean / deviation, persistent=False)
+
+    def forward(self, image: Tensor) -> Tensor:
+        return functional.conv2d(image, self.weight, self.bias)
+
+
+class Frozen(nn.Sequential):
+    """Pretrained layers that stay as they are. The first ones are general enough, and the dearest to train."""
+
+    def train(self, mode: bool = True) -> "Frozen":
+        return super().train(False).requires_grad_(False)

@@ -1,0 +1,82 @@
+"""Frames prepared for training the road network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.errors import InputError
+from ros_road_depth.frame import Frame
+from ros_road_depth.pipeline import Pipeline, Result
+from ros_road_depth.recordings.files import files_by_stem, read_image
+from ros_road_depth.recordings.labels import RoadLabel, camvid_road_label, kitti_road_label
+from ros_road_depth.road.network_input import geometry_input
+from ros_road_depth.road.scene import build_scene
+from ros_road_depth.training.frames import MAX_WIDTH, training_frames
+from ros_road_depth.training.simulated_scan import BEAM_PATTERNS, scan_of_depth
+
+# The teacher's probabilities between these two, out of 255, teach nothing.
+TEACHER_DOUBT = (40, 215)
+
+
+@dataclass(frozen=True)
+class RoadExample:
+    """`label` is 8-bit, with the channels road and loss weight. `geometries` has one entry a sensor set."""
+
+    image: Array
+    label: Array
+    geometries: list[Array]
+
+
+def load_road_examples(source: str, teacher: Pipeline, random: np.random.Generator) -> list[RoadExample]:
+    annotations = Path(source.rstrip("/") + "annot")
+    if annotations.is_dir():
+        examples = [
+            _example(read_image(path), camvid_road_label(annotations / f"{name}.png"), [])
+            for name, path in files_by_stem(Path(source)).items()
+        ]
+    else:
+        examples = [_from_frame(frame, Path(source), teacher, random) for frame in training_frames(source)]
+    if not examples:
+        raise InputError(f"{source} holds no frame to train on")
+    return examples
+
+
+def _from_frame(frame: Frame, folder: Path, teacher: Pipeline, random: np.random.Generator) -> RoadExample:
+    result = teacher(frame)
+    label = kitti_road_label(folder, frame.name)
+    if label is None:
+        if result.road is None:
+            raise InputError(f"frame {frame.name} has no label, and no LiDAR or stereo for the teacher to make one")
+        probability = result.road.probability
+        label = RoadLabel(probability > 127, (probability < TEACHER_DOUBT[0]) | (probability > TEACHER_DOUBT[1]))
+    frame.camera.check_fits(label.road, f"label of {frame.name}")
+    return _example(frame.left, label, list(_geometries(frame, result, teacher, random)))
+
+
+def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.random.Generator) -> Iterator[Array]:
+    lidar, stereo = result.lidar, result.stereo
+    sensor_sets = [(lidar, None)] * 2 if lidar else []
+    if stereo:
+        scans = [scan_of_depth(stereo.depth, frame.camera, beams, random) for beams in BEAM_PATTERNS]
+        imitations = [stages.lidar(scan, np.eye(4), frame.camera) for scan in scans if len(scan.points)]
+        sensor_sets += [(imitation, None) for imitation in imitations]
+    for pair in [*sensor_sets, *([(None, stereo), (lidar, stereo)] * 2 if stereo else [])]:
+        yield geometry_input(build_scene(stages.fusion(frame.camera, *pair), frame.camera)).astype(np.float16)
+
+
+def _example(image: Array, label: RoadLabel, geometries: list[Array]) -> RoadExample:
+    channels = np.dstack([255 * label.road, label.valid * _row_weights(label.road)[:, None]]).astype(np.uint8)
+    scale = min(MAX_WIDTH / image.shape[1], 1)
+    image, channels = (cv2.resize(x, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for x in (image, channels))
+    return RoadExample(image, channels, geometries)
+
+
+def _row_weights(road: Array) -> Array:
+    """Rows near the road's far end count most, because each of their pixels covers the most ground."""
+    top = int(road.any(axis=1).argmax())
+    below = (np.arange(len(road)) - top) / (len(road) - top)
+    return 255 * (0.15 / (np.where(below < 0, -4 * below, below).clip(0.05, 1) + 0.1)) ** 1.4
