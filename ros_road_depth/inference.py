@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.resources import shipped
 from ros_road_depth.settings import ComputeSettings
 
 FORMAT_VERSION = 1
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+Shapes = Mapping[str, tuple[int, ...]]
 _log = logging.getLogger(__name__)
 
 
@@ -25,11 +27,24 @@ def runtime() -> Any:
     return onnxruntime
 
 
+def listed_providers() -> list[str]:
+    return [name for name, provider in PROVIDERS.items() if provider in runtime().get_available_providers()]
+
+
+def gpu_providers(compute: ComputeSettings) -> list[str]:
+    """Those that are listed and allowed. Only opening a model shows whether one works."""
+    return [name for name in listed_providers() if name != "cpu" and compute.provider in ("auto", name)]
+
+
+def model_path(own: str, shipped_name: str) -> Path:
+    return Path(own).expanduser() if own else shipped(f"models/{shipped_name}.onnx")
+
+
 class Model:
     """A checked and warmed-up network. `provider` is the one that really runs it."""
 
-    def __init__(self, path: Path, kind: str, shapes: Mapping[str, tuple[int, ...]], compute: ComputeSettings) -> None:
-        """`shapes` are those of the inputs, without the batch axis."""
+    def __init__(self, path: Path, kind: str, shapes_of: Callable[[str], Shapes], compute: ComputeSettings) -> None:
+        """`shapes_of` gives, for the file's design, a shape that each input must take, without the batch axis."""
         if not path.is_file():
             raise InputError(f"the {kind} model {path} does not exist")
         self._path, self._threads = path, compute.threads
@@ -40,15 +55,18 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InputError(f"{path} is not an ONNX model that this runtime can load: {error}") from error
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.design = self.metadata.get("design", "")
+        shapes = shapes_of(self.design)
         self._check(kind, shapes)
         blank = {name: np.zeros((1, *shape), np.float32) for name, shape in shapes.items()}
         self.provider = self._start(compute.provider, blank)
+        self.description = f"{path.name} on {self.provider}"
 
     def __call__(self, **inputs: Array) -> list[Array]:
         outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
         return [output[0] for output in outputs]
 
-    def _check(self, kind: str, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    def _check(self, kind: str, shapes: Shapes) -> None:
         found, version = self.metadata.get("kind"), self.metadata.get("format_version")
         if found != kind:
             what = f"a {found} model" if found else "a model without our metadata"
@@ -67,7 +85,7 @@ class Model:
             raise InputError(f"{self._path} takes {takes}, but a {kind} model takes {dict(shapes)}")
 
     def _start(self, choice: str, blank: dict[str, Array]) -> str:
-        listed = [name for name, provider in PROVIDERS.items() if provider in runtime().get_available_providers()]
+        listed = listed_providers()
         if choice not in (*listed, "auto"):
             raise InputError(f"compute.provider is {choice}, but this ONNX Runtime has only {', '.join(listed)}")
         for name in listed if choice == "auto" else [choice]:
@@ -91,6 +109,7 @@ class Model:
         options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+        options.log_severity_level = 3
         providers: list[Any] = [PROVIDERS[name]]
         if name == "tensorrt":
             cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ros_road_depth" / "tensorrt"

@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth, FusionStage
 from ros_road_depth.lidar.stage import LidarDepth, LidarStage
+from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.road.stage import Road, RoadStage
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity, StereoStage
@@ -21,6 +23,7 @@ class Result:
 
     lidar: LidarDepth | None = None
     stereo: Disparity | None = None
+    mono: Array | None = None
     fused: FusedDepth | None = None
     road: Road | None = None
     milliseconds: dict[str, float] = field(default_factory=dict)
@@ -30,6 +33,7 @@ class Result:
         depths = {
             "lidar_depth": self.lidar.dense if self.lidar else None,
             "stereo_depth": self.stereo.depth if self.stereo else None,
+            "mono_depth": self.mono,
             "fused_depth": self.fused.depth if self.fused else None,
         }
         return {name: depth for name, depth in depths.items() if depth is not None}
@@ -47,11 +51,17 @@ class Result:
 
 
 class Pipeline:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, always_mono: bool = False) -> None:
+        """Without `always_mono`, monocular depth is computed only for frames that have no other."""
         settings = settings or Settings()
+        self._settings, self._always_mono = settings, always_mono
         self.lidar, self.stereo = LidarStage(settings), StereoStage(settings)
         self.fusion, self.road = FusionStage(settings), RoadStage(settings)
         self._warm: set[tuple[bool, bool]] = set()
+
+    @cached_property
+    def mono(self) -> MonoStage:
+        return MonoStage(self._settings)
 
     def warm_up(self, frame: Frame) -> None:
         """Compile what this frame's sensors need, so that the next call's times are the real ones."""
@@ -68,9 +78,12 @@ class Pipeline:
         if frame.right is not None and frame.rig is not None:
             with result.attempt("stereo"):
                 result.stereo = self.stereo(frame.left, frame.right, frame.rig)
-        if result.lidar or result.stereo:
-            with result.attempt("fusion"):
-                result.fused = self.fusion(frame.camera, result.lidar, result.stereo)
+        if self._always_mono or not (result.lidar or result.stereo):
+            mono = self.mono
+            with result.attempt("mono"):
+                result.mono = mono(frame.left, frame.camera)
+        with result.attempt("fusion"):
+            result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono)
         with result.attempt("road"):
             result.road = self.road(frame.left, frame.camera, result.fused)
         return result

@@ -38,8 +38,22 @@ class LidarSettings:
 
 @dataclass(frozen=True)
 class StereoSettings:
-    backend: str = _setting("sgm", "The matcher: our semi-global matching, or OpenCV's.", choices="sgm sgbm")
+    backend: str = _setting(
+        "auto",
+        "The matcher. auto takes ganet where a GPU runs it in time, and else sgm.",
+        choices="auto sgm sgbm ganet",
+    )
+    model: str = _setting("", "Path of your own GA-Net in ONNX.")
+    frame_period: float = _setting(0.1, "Seconds that GA-Net may take for auto to choose it.", (0.001, 60.0))
     min_depth: float = _setting(2.1, "Nearest depth searched, in metres; sets the disparity range.", (0.1, 50.0))
+
+
+@dataclass(frozen=True)
+class MonoSettings:
+    model: str = _setting("", "Path of your own FCRN in ONNX.")
+    camera_height: float = _setting(
+        0.0, "The camera's metres above the road, which fix the scale. 0 is unknown.", (0.0, 6.0)
+    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ class GridSettings:
     resolution: float = _setting(0.2, "Side of a cell, in metres.", (0.05, 2.0))
     length: float = _setting(40.0, "Metres ahead that the grid and the obstacles cover.", (2.0, 100.0))
     width: float = _setting(30.0, "Metres from side to side that they cover.", (2.0, 100.0))
+    trust_mono: bool = _setting(False, "Let monocular depth, which is only an estimate, free cells.")
 
 
 @dataclass(frozen=True)
@@ -82,6 +97,7 @@ class Settings:
     sync: SyncSettings = SyncSettings()
     lidar: LidarSettings = LidarSettings()
     stereo: StereoSettings = StereoSettings()
+    mono: MonoSettings = MonoSettings()
     fusion: FusionSettings = FusionSettings()
     road: RoadSettings = RoadSettings()
     grid: GridSettings = GridSettings()

@@ -22,13 +22,14 @@ FRAME = {
     "right_info": "frame/right/camera_info",
     "points": "frame/points",
 }
-# Each node, and the sensors of which it needs one.
+# Each node, and the sensor that it needs.
 NODES = {
-    "frame_sync": ("camera",),
-    "lidar_depth": ("lidar",),
-    "stereo_depth": ("stereo",),
-    "depth_fusion": ("lidar", "stereo"),
-    "road_fusion": ("camera",),
+    "frame_sync": "camera",
+    "lidar_depth": "lidar",
+    "stereo_depth": "stereo",
+    "mono_depth": "camera",
+    "depth_fusion": "camera",
+    "road_fusion": "camera",
 }
 # The exit status of a node that cannot start as it is configured.
 MISCONFIGURED = 2
@@ -43,7 +44,7 @@ def parse_sensors(text: str) -> tuple[str, ...]:
 
 
 def nodes_for(sensors: Collection[str]) -> list[str]:
-    return [name for name, needs in NODES.items() if {"camera", *sensors} & set(needs)]
+    return [name for name, sensor in NODES.items() if sensor in ("camera", *sensors)]
 
 
 def remappings(topics: Mapping[str, str]) -> list[tuple[str, str]]:

@@ -85,11 +85,11 @@ def calibration_of(arguments: argparse.Namespace) -> "Calibration | None":
     return load_calibration(arguments.calibration) if arguments.calibration else None
 
 
-def recording_of(arguments: argparse.Namespace) -> "Recording":
+def recording_of(arguments: argparse.Namespace, name: str | None = None) -> "Recording":
     from ros_road_depth.recordings.sources import open_recording
 
     settings = settings_of(arguments) if "set" in arguments else Settings()
-    return open_recording(arguments.input, calibration_of(arguments), topics_of(arguments), settings.sync)
+    return open_recording(name or arguments.input, calibration_of(arguments), topics_of(arguments), settings.sync)
 
 
 def print_figures(rows: Mapping[str, Mapping[str, float]], as_json: bool = False) -> None:

@@ -30,7 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from ros_road_depth.pipeline import Pipeline
 
     out, sensors, recording = arguments.out, options.sensors_of(arguments), options.recording_of(arguments)
-    pipeline = Pipeline(options.settings_of(arguments))
+    pipeline = Pipeline(options.settings_of(arguments), always_mono=True)
     if out.suffix == ".mcap":
         from ros_road_depth.ros import bag_writer, result_bag
 

@@ -48,7 +48,10 @@ class Scores:
         if (path := folder / "proj_depth/groundtruth/image_02" / f"{frame.name}.png").exists():
             self.add_depth(result, _truth_image(path, frame))
         if (path := folder / "disp_noc_0" / f"{frame.name}.png").exists():
-            self.add_disparity(result, _truth_image(path, frame))
+            truth = _truth_image(path, frame)
+            self.add_disparity(result, truth)
+            if result.mono is not None and frame.rig:
+                self._errors["mono_depth"].append(measures.depth_errors(result.mono, frame.rig.focal_baseline / truth))
         if label := kitti_road_label(folder, frame.name):
             frame.camera.check_fits(label.road, f"label of {frame.name}")
             calibration = folder / "calib" / f"{frame.name}.txt"

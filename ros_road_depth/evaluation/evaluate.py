@@ -22,7 +22,7 @@ def evaluate(
     recording: Recording, folder: Path, settings: Settings, sensors: Collection[str] | None
 ) -> dict[str, dict[str, Any]]:
     """Where `sensors` are named, only frames that have them all count."""
-    pipeline, scores, grids = Pipeline(settings), Scores(), []
+    pipeline, scores, grids = Pipeline(settings, always_mono=True), Scores(), []
     for index, entry in enumerate(tqdm(recording, unit="frame", disable=None, leave=False)):
         frame = entry.load().only(sensors or SENSORS)
         if not has_sensors(frame, sensors or ()):

@@ -8,18 +8,9 @@ import numpy as np
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import KittiEntries
+from ros_road_depth.stereo.holes import filled_from_background
 
 MAX_DEPTH = 80.0
-
-
-def filled_from_background(disparity: Array) -> Array:
-    """Each hole takes the smaller of its two row neighbours."""
-
-    def from_left(image: Array) -> Array:
-        columns = np.maximum.accumulate(np.where(np.isnan(image), 0, np.arange(image.shape[1])), axis=1)
-        return np.take_along_axis(image, columns, axis=1)
-
-    return np.nan_to_num(np.fmin(from_left(disparity), from_left(disparity[:, ::-1])[:, ::-1]))
 
 
 def stereo_counts(disparity: Array, truth: Array) -> Array:
@@ -40,11 +31,14 @@ def filled_from_nearest(depth: Array) -> Array:
 
 def depth_errors(depth: Array, truth: Array) -> dict[str, float]:
     known = truth <= MAX_DEPTH
-    error = np.abs(filled_from_nearest(depth) - truth)[known]
+    filled = filled_from_nearest(depth)[known]
+    error, ratio = np.abs(filled - truth[known]), filled / truth[known]
     return {
         "mae_mm": 1000 * float(error.mean()),
         "rmse_mm": 1000 * float(np.sqrt(np.mean(error**2))),
         "abs_rel": float(np.mean(error / truth[known])),
+        "rms_rel": float(np.sqrt(np.mean((ratio - 1) ** 2))),
+        "within_25_percent": 100 * float(np.mean((ratio < 1.25) & (ratio > 1 / 1.25))),
         "density_percent": 100 * float(np.isfinite(depth[known]).mean()),
     }
 

@@ -36,7 +36,7 @@ def unit_milliseconds(frames: Sequence[Frame]) -> float:
 
 
 def stage_milliseconds(frames: Sequence[Frame], settings: Settings) -> dict[str, float]:
-    pipeline, times = Pipeline(settings), defaultdict(list)
+    pipeline, times = Pipeline(settings, always_mono=True), defaultdict(list)
     pipeline(frames[0])
     for run in range(max(RUNS, len(frames))):
         for stage, milliseconds in pipeline(frames[run % len(frames)]).milliseconds.items():

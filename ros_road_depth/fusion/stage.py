@@ -1,12 +1,13 @@
 """The fusion stage."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array, packed
-from ros_road_depth.fusion.confidence import confidence_of
+from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE, confidence_of
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.kernels import kernel
 from ros_road_depth.lidar.stage import LidarDepth
@@ -16,6 +17,10 @@ from ros_road_depth.stereo.stage import Disparity
 # Standard deviations. LiDAR: metres, a share of the depth, and a further share for each radian from a return.
 RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0
 DISPARITY_SIGMA = 0.7
+# Monocular depth, as a share of the depth: its root mean square relative error on frames that it was not trained on.
+MONO_SIGMA = 0.2
+# Depth that is less certain than this share of itself is an estimate, not a measurement.
+MEASURED_SIGMA = 0.15
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,24 @@ class FusedDepth:
     depth: Array
     confidence: Array
 
+    @cached_property
+    def estimated(self) -> bool:
+        """Whether nothing in it is measured. The confidence says so, so that it holds across topics too."""
+        depth, sigma = self.depth[::4, ::4], SIGMA_OF_CONFIDENCE[self.confidence[::4, ::4]]
+        return bool(np.any(depth > 0) and not np.any(sigma < MEASURED_SIGMA * depth))
+
 
 class FusionStage:
     def __init__(self, settings: Settings) -> None:
         self._max_depth = settings.fusion.max_depth
 
-    def __call__(self, camera: Camera, lidar: LidarDepth | None, stereo: Disparity | None) -> FusedDepth:
+    def __call__(
+        self, camera: Camera, lidar: LidarDepth | None, stereo: Disparity | None, mono: Array | None = None
+    ) -> FusedDepth:
+        """`mono` is used only where the frame has neither of the others."""
+        if mono is not None and not (lidar or stereo):
+            camera.check_fits(mono, "monocular depth")
+            return FusedDepth(*_rate_estimate(packed(mono), self._max_depth))
         dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
         gaps = np.zeros(camera.shape, np.uint8)
         if lidar:
@@ -41,6 +58,18 @@ class FusionStage:
             pixels = packed(stereo.pixels)
         scales = np.array([GAP_SIGMA / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth], np.float32)
         return FusedDepth(*_fuse(sparse, dense, gaps, pixels, scales))
+
+
+@kernel
+def _rate_estimate(estimate: Array, max_depth: float) -> tuple[Array, Array]:
+    depth, confidence = np.empty(estimate.shape, np.float32), np.empty(estimate.shape, np.uint8)
+    for y in range(estimate.shape[0]):
+        for x in range(estimate.shape[1]):
+            z = estimate[y, x]
+            known = (z > 0.1) & (z <= max_depth)
+            depth[y, x] = z if known else np.float32(np.nan)
+            confidence[y, x] = confidence_of(np.float32(MONO_SIGMA) * z) if known else np.uint8(0)
+    return depth, confidence
 
 
 @kernel

@@ -1,14 +1,15 @@
 """Road labels beside a recording's images."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.recordings.files import read_image
+from ros_road_depth.recordings.files import files_by_stem, read_image
 
-CAMVID_ROAD, CAMVID_UNLABELLED = 3, 11
+CAMVID_SKY, CAMVID_ROAD, CAMVID_UNLABELLED = 0, 3, 11
 
 
 class RoadLabel(NamedTuple):
@@ -25,6 +26,8 @@ def kitti_road_label(folder: Path, name: str) -> RoadLabel | None:
     return None
 
 
-def camvid_road_label(path: Path) -> RoadLabel:
-    classes = read_image(path, cv2.IMREAD_GRAYSCALE)
-    return RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED)
+def camvid_frames(folder: Path) -> Iterator[tuple[Array, Array]]:
+    """Each image and its classes, if the folder has a sibling whose name ends in `annot`, as CamVid's do."""
+    annotations = Path(f"{folder}annot")
+    for name, path in files_by_stem(folder).items() if annotations.is_dir() else ():
+        yield read_image(path), read_image(annotations / f"{name}.png", cv2.IMREAD_GRAYSCALE)

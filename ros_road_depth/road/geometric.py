@@ -8,7 +8,7 @@ from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import gather_evidence, log_colour
 from ros_road_depth.road.scene import SCENE_SIZE, Scene
 
-# A logistic regression on KITTI Road's training frames; see training/geometric_weights.py.
+# A logistic regression on KITTI Road's training frames; see training/road/geometric_weights.py.
 WEIGHTS = {
     "prior": 4.19,
     "raised": -16.98,

@@ -11,7 +11,7 @@ from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.road.geometric import GeometricRoad
-from ros_road_depth.road.grid import Grid, build_grid
+from ros_road_depth.road.grid import FREE, UNSEEN, Grid, build_grid
 from ros_road_depth.road.network import NetworkRoad
 from ros_road_depth.road.obstacle_rule import erase_obstacles
 from ros_road_depth.road.scene import build_scene
@@ -43,7 +43,9 @@ class RoadStage:
         if fused:
             camera.check_fits(fused.depth, "depth image")
             camera.check_fits(fused.confidence, "confidence image")
-        elif self._needs_depth:
+        # An estimate from the same image knows nothing that the network does not, and must not overrule it.
+        fused = None if fused is None or fused.estimated else fused
+        if self._needs_depth and not fused:
             raise InputError("road.method=geometric needs depth, and neither LiDAR nor stereo gave any")
         scene = build_scene(fused, camera) if fused else None
         ground = scene.ground if scene else None
@@ -55,4 +57,10 @@ class RoadStage:
         return Road(probability, mask, ground)
 
     def grid(self, road: Road, camera: Camera, fused: FusedDepth | None) -> Grid:
-        return build_grid(road.mask, fused, road.ground, camera, self._settings)
+        if not (fused and fused.estimated):
+            return build_grid(road.mask, fused, road.ground, camera, self._settings)
+        scene = build_scene(fused, camera)
+        grid = build_grid(road.mask, fused, scene.ground if scene else None, camera, self._settings)
+        if not self._settings.grid.trust_mono:
+            grid.cells[grid.cells == FREE] = UNSEEN
+        return grid

@@ -18,6 +18,8 @@ class Input(SimpleFilter):
         self._subscription: Any = None
         self._policies = (True, False)
         self.connected = False
+        # A standby's publisher needs a moment to start, so it is not waited for before its first message.
+        self.standby = False
 
     def update(self, wanted: bool) -> None:
         """Follow the driver: reliable delivery loses no large message, but never connects to a best-effort one."""

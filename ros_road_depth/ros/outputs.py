@@ -33,6 +33,9 @@ OUTPUTS = {
     "stereo/camera_info": CameraInfo,
     "stereo/disparity": DisparityImage,
     "stereo/depth": Image,
+    "stereo/confidence": Image,
+    "mono/camera_info": CameraInfo,
+    "mono/depth": Image,
     "fused/camera_info": CameraInfo,
     "fused/depth": Image,
     "fused/confidence": Image,
@@ -59,11 +62,18 @@ def lidar_messages(view: View, lidar: LidarDepth) -> Messages:
 
 
 def stereo_messages(view: View, disparity: Disparity, rig: StereoRig, search_range: int) -> Messages:
-    return {
+    messages: Messages = {
         "stereo/camera_info": lambda: view.info,
         "stereo/disparity": lambda: disparity_message(disparity, rig, search_range, view.header),
         "stereo/depth": lambda: image_message(disparity.depth, view.header),
     }
+    if (confidence := disparity.confidence) is not None:
+        messages["stereo/confidence"] = lambda: image_message(confidence, view.header)
+    return messages
+
+
+def mono_messages(view: View, depth: Array) -> Messages:
+    return {"mono/camera_info": lambda: view.info, "mono/depth": lambda: image_message(depth, view.header)}
 
 
 def fused_messages(view: View, fused: FusedDepth, image: Array | None) -> Messages:

@@ -17,6 +17,8 @@ def write_result(bag: BagWriter, pipeline: Pipeline, frame: Frame, result: Resul
         messages |= outputs.lidar_messages(view, result.lidar)
     if result.stereo and frame.rig:
         messages |= outputs.stereo_messages(view, result.stereo, frame.rig, pipeline.stereo.search_range(frame.rig))
+    if result.mono is not None:
+        messages |= outputs.mono_messages(view, result.mono)
     if result.fused:
         messages |= outputs.fused_messages(view, result.fused, frame.left)
     if result.road:

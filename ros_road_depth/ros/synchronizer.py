@@ -38,8 +38,8 @@ class DeadlineSynchronizer:
     """Calls `emit(anchor, parts)`, where `parts` holds the optional inputs that matched the anchor's stamp.
 
     `optional` gives each input its source and its tolerance in seconds. A source is a filter that also says
-    whether it is `connected`. Call `poll` often: deadlines pass only then. If the inputs are `required`,
-    a deadline only marks them as missing.
+    whether it is `connected`, and a `standby`. Call `poll` often: deadlines pass only then. If the inputs are
+    `required`, a deadline only marks them as missing.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class DeadlineSynchronizer:
             pairs = ApproximateTimeSynchronizer([anchor, source], QUEUE, tolerance)
             pairs.registerCallback(self._join, name)
             source.registerCallback(lambda _: self.poll())
-            self._branches[name] = _Branch(source, pairs)
+            self._branches[name] = _Branch(source, pairs, alive=not source.standby)
         anchor.registerCallback(lambda _: self.poll())
 
     @property
@@ -76,6 +76,8 @@ class DeadlineSynchronizer:
             self._branches[name].pairs.slop = Duration(seconds=tolerance)
 
     def poll(self) -> None:
+        for branch in self._branches.values():
+            branch.alive &= branch.source.connected or not branch.source.standby
         for stamp in reversed(self._waiting):
             if not self._awaited(self._waiting[stamp]):
                 self._release(stamp)

@@ -16,6 +16,7 @@ _NEIGHBOURS = np.array(
     + [(y, x) for y in (-2, 2) for x in (-2, 0, 2)]
 )
 _REACH = 4
+FLAT_SIDE, FLAT_RANGE = 15, 1
 
 
 def signatures(grey: Array) -> Array:
@@ -24,6 +25,12 @@ def signatures(grey: Array) -> Array:
     _census(cv2.copyMakeBorder(grey, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE), _NEIGHBOURS, planes)
     planes[:, CENSUS_BYTES] = cv2.Sobel(grey, cv2.CV_8U, 1, 0, scale=GRADIENT_GAIN, delta=128)
     return planes
+
+
+def featureless(grey: Array) -> Array:
+    """Wide patches of one flat tone, such as a burnt-out sky, where any disparity would fit."""
+    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((FLAT_SIDE, FLAT_SIDE), np.uint8)) <= FLAT_RANGE
+    return cv2.dilate(flat.view(np.uint8), np.ones((FLAT_SIDE, FLAT_SIDE), np.uint8)).view(bool)
 
 
 def mirrored(planes: Array, levels: int) -> Array:

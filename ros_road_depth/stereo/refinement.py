@@ -38,11 +38,12 @@ def _smooth(padded: Array) -> Array:
     return result
 
 
-def enlarged(coarse: Array, reduction: int) -> Array:
-    """Interpolate within a surface, but never across a depth edge or into a hole."""
+def enlarged(coarse: Array, reduction: int, shape: tuple[int, ...]) -> Array:
+    """Disparity at full size, interpolated within a surface, but never across a depth edge or into a hole."""
+    coarse = coarse * np.float32(reduction)
     smooth = cv2.resize(coarse, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_LINEAR)
     _keep_edges(smooth, coarse, reduction)
-    return smooth
+    return smooth[: shape[0], : shape[1]]
 
 
 @kernel

@@ -8,8 +8,9 @@ import numpy as np
 from ros_road_depth.arrays import Array
 from ros_road_depth.kernels import row_bands, side_by_side
 from ros_road_depth.stereo.aggregation import jump_penalties, sweep
-from ros_road_depth.stereo.census import mirrored, signatures
+from ros_road_depth.stereo.census import featureless, mirrored, signatures
 from ros_road_depth.stereo.lanes import LANES
+from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.refinement import enlarged, smoothed
 from ros_road_depth.stereo.winner import INVALID, MAX_LEVELS, SUBPIXELS, choose
 
@@ -17,21 +18,37 @@ FULL_SIZE_PIXELS = 100_000
 SPECKLE_PIXELS = 60
 
 
+def grey(image: Array) -> Array:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def reduction_for(pixels: int, disparities: int) -> int:
+    """A wider range is matched at a smaller size, so the work never grows faster than the image."""
+    return max(1 if pixels <= FULL_SIZE_PIXELS else 2, math.ceil(disparities / MAX_LEVELS))
+
+
+def reduced(image: Array, reduction: int, multiple: int = 1) -> Array:
+    """Padded at the bottom and right, so that the result's sides divide by `multiple`."""
+    down, across = (-side % (reduction * multiple) for side in image.shape[:2])
+    padded = cv2.copyMakeBorder(image, 0, down, 0, across, cv2.BORDER_REPLICATE)
+    return cv2.resize(padded, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
+
+
 class SemiGlobalMatcher:
+    description = "sgm"
+
     def __init__(self, threads: int = 1) -> None:
         self._threads = threads
         self._totals = np.empty(0, np.uint8)
 
-    def __call__(self, left: Array, right: Array, disparities: int) -> Array:
-        """Disparity of a grey pair in pixels, searched to at least `disparities`; NaN where invalid."""
-        reduction = max(1 if left.size <= FULL_SIZE_PIXELS else 2, math.ceil(disparities / MAX_LEVELS))
-        levels = LANES * math.ceil(disparities / reduction / LANES)
-        fixed = self._match(_reduced(left, reduction), _reduced(right, reduction), levels)
-        cv2.filterSpeckles(fixed, INVALID, SPECKLE_PIXELS, SUBPIXELS)
-        coarse = smoothed(cv2.medianBlur(fixed, 3)) * np.float32(reduction / SUBPIXELS)
-        return enlarged(coarse, reduction)[: left.shape[0], : left.shape[1]]
+    def __call__(self, left: Array, right: Array, disparities: int) -> Match:
+        reduction = reduction_for(left.shape[0] * left.shape[1], disparities)
+        coarse = self.match(reduced(grey(left), reduction), reduced(grey(right), reduction), disparities / reduction)
+        return Match(enlarged(coarse, reduction, left.shape))
 
-    def _match(self, left: Array, right: Array, levels: int) -> Array:
+    def match(self, left: Array, right: Array, disparities: float) -> Array:
+        """Disparity of a grey pair at its own size, up to MAX_LEVELS; NaN where invalid."""
+        levels = LANES * math.ceil(disparities / LANES)
         if self._totals.shape != (2, *left.shape, levels):
             # Kept between frames: fresh pages of this size cost more than the sweeps that fill them.
             self._totals = np.empty((2, *left.shape, levels), np.uint8)
@@ -42,10 +59,6 @@ class SemiGlobalMatcher:
         fixed = np.empty(left.shape, np.int16)
         bands = row_bands(len(left), self._threads)
         side_by_side(choose, [(forward, backward, *band, fixed) for band in bands], self._threads)
-        return fixed
-
-
-def _reduced(grey: Array, reduction: int) -> Array:
-    height, width = grey.shape
-    padded = cv2.copyMakeBorder(grey, 0, -height % reduction, 0, -width % reduction, cv2.BORDER_REPLICATE)
-    return cv2.resize(padded, None, fx=1 / reduction, fy=1 / reduction, interpolation=cv2.INTER_AREA)
+        fixed[featureless(left)] = INVALID
+        cv2.filterSpeckles(fixed, INVALID, SPECKLE_PIXELS, SUBPIXELS)
+        return smoothed(cv2.medianBlur(fixed, 3)) * np.float32(1 / SUBPIXELS)

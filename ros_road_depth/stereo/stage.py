@@ -1,6 +1,7 @@
 """The stereo stage."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,10 @@ import numpy as np
 from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.settings import Settings
-from ros_road_depth.stereo.sgbm import opencv_disparity
+from ros_road_depth.stereo.auto import AutoMatcher
+from ros_road_depth.stereo.ganet import GaNetMatcher
+from ros_road_depth.stereo.match import Matcher
+from ros_road_depth.stereo.sgbm import OpenCvMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
 
 # Below this, matching noise is as large as the disparity itself.
@@ -23,30 +27,43 @@ class Disparity:
 
     pixels: Array
     focal_baseline: float
+    confidence: Array | None = None
 
     @cached_property
     def depth(self) -> Array:
         return np.float32(self.focal_baseline) / self.pixels
 
 
+def aligned_right(right: Array, rig: StereoRig) -> Array:
+    """Moved by whole pixels, so that its principal point lies on the left image's."""
+    if not round(rig.principal_offset):
+        return right
+    move = np.array([[1.0, 0, round(rig.principal_offset)], [0, 1, 0]])
+    return cv2.warpAffine(right, move, rig.camera.size, flags=cv2.INTER_NEAREST)
+
+
+_MATCHERS: dict[str, Callable[[Settings], Matcher]] = {
+    "auto": AutoMatcher,
+    "ganet": GaNetMatcher,
+    "sgm": lambda settings: SemiGlobalMatcher(settings.compute.threads),
+    "sgbm": lambda _: OpenCvMatcher(),
+}
+
+
 class StereoStage:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings.stereo
-        own = self._settings.backend == "sgm"
-        self._match = SemiGlobalMatcher(settings.compute.threads) if own else opencv_disparity
+        self._min_depth = settings.stereo.min_depth
+        self.matcher = _MATCHERS[settings.stereo.backend](settings)
 
     def search_range(self, rig: StereoRig) -> int:
-        return min(math.ceil(rig.focal_baseline / self._settings.min_depth), rig.camera.width // 2)
+        return min(math.ceil(rig.focal_baseline / self._min_depth), rig.camera.width // 2)
 
     def __call__(self, left: Array, right: Array, rig: StereoRig) -> Disparity:
         rig.camera.check_fits(left, "left image")
         rig.camera.check_fits(right, "right image")
-        left, right = (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in (left, right))
-        shift = round(rig.principal_offset)
-        if shift:
-            move = np.array([[1.0, 0, shift], [0, 1, 0]])
-            right = cv2.warpAffine(right, move, rig.camera.size, flags=cv2.INTER_NEAREST)
-        pixels = self._match(left, right, self.search_range(rig)) + np.float32(shift - rig.principal_offset)
+        match = self.matcher(left, aligned_right(right, rig), self.search_range(rig))
+        pixels = match.pixels + np.float32(round(rig.principal_offset) - rig.principal_offset)
         pixels[pixels < MIN_DISPARITY] = np.nan
+        confidence = None if match.confidence is None else match.confidence * np.isfinite(pixels)
         # DisparityImage carries f and t as float32; rounding alike here keeps nodes and offline runs equal.
-        return Disparity(pixels, float(np.float32(rig.camera.fx)) * float(np.float32(rig.baseline)))
+        return Disparity(pixels, float(np.float32(rig.camera.fx)) * float(np.float32(rig.baseline)), confidence)

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from google.protobuf.message import DecodeError
 from torch import Tensor, nn
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.inference import FORMAT_VERSION, Model
 from ros_road_depth.settings import ComputeSettings
+from ros_road_depth.training.recurrence import insert_scans
 
 OPSET = 17
 # The most that the export may differ from PyTorch, as a share of the output's largest value.
@@ -43,16 +45,21 @@ def export(
             output_names=outputs,
             opset_version=OPSET,
             dynamo=False,
+            # Unfolded, the file keeps every weight under its name, so that training can start from it.
+            do_constant_folding=False,
             dynamic_axes=free_axes,
         )
         expected = network(*arguments)
-    model = onnx.load_from_string(content.getvalue())
-    onnx.helper.set_model_props(model, {**metadata, "format_version": str(FORMAT_VERSION)})
-    partial = path.with_name(f".{path.name}.partial")
+        model = onnx.load_from_string(content.getvalue())
+        insert_scans(model, OPSET)
+    onnx.helper.set_model_props(
+        model, {**metadata, "format_version": str(FORMAT_VERSION), "weights": json.dumps(list(network.state_dict()))}
+    )
+    partial = path.with_name(f"{path.name}.partial")
     partial.write_bytes(model.SerializeToString())
     try:
         shapes = {name: tuple(value.shape[1:]) for name, value in inputs.items()}
-        session = Model(partial, metadata["kind"], shapes, ComputeSettings(provider="cpu"))
+        session = Model(partial, metadata["kind"], lambda _: shapes, ComputeSettings(provider="cpu"))
         actual = session(**{name: value[0].numpy() for name, value in inputs.items()})
         pairs = zip(actual, expected if isinstance(expected, tuple) else [expected], strict=True)
         difference = float(np.max([np.abs(a - b[0].numpy()).max() / (b.abs().max().item() + 1e-6) for a, b in pairs]))
@@ -62,6 +69,21 @@ def export(
     finally:
         partial.unlink(missing_ok=True)
     return difference
+
+
+def weights_of(path: Path) -> dict[str, Tensor]:
+    """The PyTorch weights in a model that `export` wrote."""
+    try:
+        model = onnx.load_from_string(path.read_bytes())
+        names = json.loads({entry.key: entry.value for entry in model.metadata_props}["weights"])
+    except (DecodeError, KeyError) as error:
+        raise InputError(f"{path} is not a model from road-depth train or export") from error
+    arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    # The exporter stores equal weights once.
+    arrays |= {
+        n.output[0]: arrays[n.input[0]] for n in model.graph.node if n.op_type == "Identity" and n.input[0] in arrays
+    }
+    return {name.removeprefix("network."): torch.tensor(arrays[name]) for name in names if name in arrays}
 
 
 def example_image(channels: int, height: int, width: int, seed: int = 0) -> Tensor:

@@ -1,5 +1,8 @@
 """Building blocks that the networks share."""
 
+import logging
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -21,8 +24,10 @@ def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="bilinear", align_corners=False)
 
 
-def imagenet_encoder(name: str, pretrained: bool, **options: object) -> nn.Module:
-    return timm.create_model(name, pretrained=pretrained, features_only=True, **options)
+def imagenet_encoder(name: str, pretrained: bool) -> nn.Module:
+    # timm warns of the classifier's weights, which no encoder uses.
+    logging.getLogger("timm").setLevel(logging.ERROR)
+    return timm.create_model(name, pretrained=pretrained, features_only=True)
 
 
 class ImagenetColours(nn.Module):
@@ -43,3 +48,10 @@ class Frozen(nn.Sequential):
 
     def train(self, mode: bool = True) -> "Frozen":
         return super().train(False).requires_grad_(False)
+
+
+def mobile_stages(pretrained: bool) -> list[nn.Module]:
+    """MobileNetV3-Large, cut where it reaches 1/4, 1/8, 1/16 and 1/32 of the image. It takes BGR in 0-255."""
+    encoder: Any = imagenet_encoder("mobilenetv3_large_100.ra_in1k", pretrained)
+    first = Frozen(ImagenetColours(), encoder.conv_stem, encoder.bn1, encoder.act1, *encoder.blocks[:2])
+    return [first, encoder.blocks[2], encoder.blocks[3:5], encoder.blocks[5]]

@@ -31,7 +31,7 @@ class Schedule:
 def train(
     network: nn.Module,
     identity: dict[str, str],
-    draw: Callable[[np.random.Generator], Sample],
+    draw: Callable[[np.random.Generator, int], Sample],
     loss_of: Callable[..., Tensor],
     schedule: Schedule,
     path: Path,
@@ -58,7 +58,7 @@ def train(
     progress = tqdm(range(first, schedule.steps), initial=first, total=schedule.steps, unit="step", mininterval=2)
     for step in progress:
         random = np.random.default_rng([schedule.seed, step])
-        columns = zip(*(draw(random) for _ in range(schedule.batch)), strict=True)
+        columns = zip(*(draw(random, step) for _ in range(schedule.batch)), strict=True)
         batch = [torch.from_numpy(np.stack(part)).to(device, memory_format=torch.channels_last) for part in columns]
         optimiser.param_groups[0]["lr"] = schedule.rate * _rate_factor(step, schedule.steps)
         loss = loss_of(predict, *batch)

@@ -30,15 +30,24 @@ class DepthFusionNode(StageNode):
             "dense": self.input("lidar/depth", Image),
             "disparity": self.input("stereo/disparity", DisparityImage),
         }
-        self._sensors = "none"
+        self._sensors = ""
+
+        def no_other_depth() -> bool:
+            absent = not (sources["dense"].connected or sources["disparity"].connected)
+            return self.wanted() and (absent or self._sensors in ("none", "mono"))
+
+        # Subscribing is what makes mono_depth compute.
+        sources["mono"] = self.input("mono/depth", Image, when=no_other_depth)
+        sources["mono"].standby = True
         self.synchronize(views, lambda _: {name: (source, SAME_STAMP) for name, source in sources.items()})
 
     def configure(self, settings: Settings) -> None:
         self._stage = FusionStage(settings)
+        self._stage(warm_up.CAMERA, None, None, warm_up.FUSED.depth)
         coloured_cloud(self._stage(warm_up.CAMERA, None, None).depth, warm_up.IMAGE, warm_up.CAMERA, np.eye(4))
 
     def details(self) -> dict[str, str]:
-        return {"sensors": self._sensors}
+        return {"sensors": self._sensors or "none yet"}
 
     def process(self, anchor: View, parts: dict[str, Any]) -> None:
         lidar = stereo = None
@@ -47,10 +56,12 @@ class DepthFusionNode(StageNode):
                 lidar = LidarDepth(decode_plane(parts["sparse"], "32FC1"), decode_plane(parts["dense"], "32FC1"))
         with self.health.guard("stereo"):
             stereo = decode_disparity(parts["disparity"]) if "disparity" in parts else None
-        self._sensors = ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth) or "none"
-        if lidar or stereo:
+        mono = decode_plane(parts["mono"], "32FC1") if "mono" in parts else None
+        measured = ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth)
+        self._sensors = measured or ("none" if mono is None else "mono")
+        if self._sensors != "none":
             image = decode_picture(parts["image"]) if "image" in parts else None
-            self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo), image))
+            self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo, mono), image))
 
 
 def main() -> int:

@@ -29,7 +29,7 @@ class StereoDepthNode(StageNode):
         self._stage = stage
 
     def details(self) -> dict[str, str]:
-        return {"backend": self.settings.stereo.backend}
+        return {"backend": self._stage.matcher.description}
 
     def process(self, anchor: Image, parts: dict[str, Any]) -> None:
         view = view_of(anchor, self._left_infos, "left")

@@ -11,15 +11,15 @@ from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.pipeline import Pipeline, Result
-from ros_road_depth.recordings.files import files_by_stem, read_image
-from ros_road_depth.recordings.labels import RoadLabel, camvid_road_label, kitti_road_label
+from ros_road_depth.recordings.labels import CAMVID_ROAD, CAMVID_UNLABELLED, RoadLabel, camvid_frames, kitti_road_label
 from ros_road_depth.road.network_input import geometry_input
 from ros_road_depth.road.scene import build_scene
-from ros_road_depth.training.frames import MAX_WIDTH, training_frames
-from ros_road_depth.training.simulated_scan import BEAM_PATTERNS, scan_of_depth
+from ros_road_depth.training.frames import Source
+from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
 
 # The teacher's probabilities between these two, out of 255, teach nothing.
 TEACHER_DOUBT = (40, 215)
+MAX_WIDTH = 1280
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,13 @@ class RoadExample:
     geometries: list[Array]
 
 
-def load_road_examples(source: str, teacher: Pipeline, random: np.random.Generator) -> list[RoadExample]:
-    annotations = Path(source.rstrip("/") + "annot")
-    if annotations.is_dir():
-        examples = [
-            _example(read_image(path), camvid_road_label(annotations / f"{name}.png"), [])
-            for name, path in files_by_stem(Path(source)).items()
-        ]
-    else:
-        examples = [_from_frame(frame, Path(source), teacher, random) for frame in training_frames(source)]
+def load_road_examples(source: Source, teacher: Pipeline, random: np.random.Generator) -> list[RoadExample]:
+    examples = [
+        _example(image, RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED), [])
+        for image, classes in camvid_frames(source.folder)
+    ] or [_from_frame(frame, source.folder, teacher, random) for frame in source.frames()]
     if not examples:
-        raise InputError(f"{source} holds no frame to train on")
+        raise InputError(f"{source.name} holds no frame to train on")
     return examples
 
 
@@ -62,7 +58,7 @@ def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.rando
     sensor_sets = [(lidar, None)] * 2 if lidar else []
     if stereo:
         scans = [scan_of_depth(stereo.depth, frame.camera, beams, random) for beams in BEAM_PATTERNS]
-        imitations = [stages.lidar(scan, np.eye(4), frame.camera) for scan in scans if len(scan.points)]
+        imitations = [stages.lidar(scan, np.eye(4), frame.camera) for scan in scans if len(scan.points) > 100]
         sensor_sets += [(imitation, None) for imitation in imitations]
     for pair in [*sensor_sets, *([(None, stereo), (lidar, stereo)] * 2 if stereo else [])]:
         yield geometry_input(build_scene(stages.fusion(frame.camera, *pair), frame.camera)).astype(np.float16)

@@ -1,4 +1,4 @@
-"""Fits the weights of road/geometric.py: python -m ros_road_depth.training.geometric_weights KITTI_ROAD_TRAIN"""
+"""Fits the weights of road/geometric.py: python -m ros_road_depth.training.road.geometric_weights KITTI_ROAD_TRAIN"""
 
 import sys
 from pathlib import Path
@@ -14,14 +14,14 @@ from ros_road_depth.road.evidence import gather_evidence, log_colour
 from ros_road_depth.road.scene import SCENE_SIZE, build_scene
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import StereoStage
-from ros_road_depth.training.frames import training_frames
+from ros_road_depth.training.frames import Source
 
 
 def fit_weights(folder: Path) -> dict[str, float]:
     """Each pixel counts by the ground that it covers, seen from above."""
     stereo, fusion = StereoStage(Settings()), FusionStage(Settings())
     names, tables = [], []
-    for frame in training_frames(str(folder)):
+    for frame in Source(str(folder)).frames():
         cells = birds_eye_pixels(folder / "calib" / f"{frame.name}.txt", frame.camera.shape)
         label = kitti_road_label(folder, frame.name)
         if frame.right is None or frame.rig is None or cells is None or label is None:

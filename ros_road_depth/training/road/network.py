@@ -1,15 +1,17 @@
 """One road network, with three ways to fuse colour and geometry."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ros_road_depth.road.network_input import GEOMETRY_SHAPE
-from ros_road_depth.training.layers import Frozen, ImagenetColours, convolution, doubled, imagenet_encoder, separable
+from ros_road_depth.training.layers import (
+    convolution,
+    doubled,
+    mobile_stages,
+    separable,
+)
 
-ENCODER = "mobilenetv3_large_100.ra_in1k"
 # Channels at 1/4, 1/8 and 1/16 of the image.
 ENCODER_WIDTHS = (24, 40, 112)
 DECODER_WIDTHS = (16, 32, 64)
@@ -49,10 +51,7 @@ class RoadNetwork(nn.Module):
     def __init__(self, fusion: str, pretrained: bool = False) -> None:
         super().__init__()
         self.fusion = fusion
-        encoder: Any = imagenet_encoder(ENCODER, pretrained)
-        stem = (ImagenetColours(), encoder.conv_stem, encoder.bn1, encoder.act1)
-        stages = [Frozen(*stem, *encoder.blocks[:2]), encoder.blocks[2], encoder.blocks[3:5]]
-        self.encoder = nn.ModuleList(stages)
+        self.encoder = nn.ModuleList(mobile_stages(pretrained)[:3])
         quarter, eighth, sixteenth = ENCODER_WIDTHS
         fine, middle, coarse = DECODER_WIDTHS
         if fusion == "pyramid":
@@ -61,7 +60,7 @@ class RoadNetwork(nn.Module):
             first = nn.Sequential(convolution(_GEOMETRY, 16, stride=2), convolution(16, quarter))
             self.geometry = nn.ModuleList([first, separable(quarter, eighth, 2), separable(eighth, sixteenth, 2)])
         if fusion == "cross_fusion":
-            self.exchange = nn.Parameter(torch.zeros(len(stages), 2))
+            self.exchange = nn.Parameter(torch.zeros(len(self.encoder), 2))
         if fusion == "sne":
             self.nested = _Merge(middle, fine)
         self.skips = nn.ModuleList(convolution(a, b, 1) for a, b in zip(ENCODER_WIDTHS, DECODER_WIDTHS, strict=True))

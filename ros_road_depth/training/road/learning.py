@@ -15,14 +15,14 @@ from ros_road_depth.training.export import contract, example_image, export
 from ros_road_depth.training.layers import doubled
 from ros_road_depth.training.lighting import relight
 from ros_road_depth.training.loop import Sample
-from ros_road_depth.training.road_examples import RoadExample
-from ros_road_depth.training.road_network import RoadNetwork
+from ros_road_depth.training.road.examples import RoadExample
+from ros_road_depth.training.road.network import RoadNetwork
 
 CAMERA_ALONE = 0.2
 SPLICED = 0.3
 
 
-def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator) -> Sample:
+def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
     """Some samples are one street on the left and another on the right, which multiplies the few streets there are."""
     source = sources[random.integers(len(sources))]
     one, other = (source[index] for index in random.integers(len(source), size=2))

@@ -1,0 +1,42 @@
+# make demo, make test. With ROS 2 sourced, the environment is built on it; otherwise on the ROS wheels.
+PYTHON ?= python3
+# More extras, for example: make test EXTRAS=train
+EXTRAS ?=
+INPUT ?=
+BIN := .venv/bin
+STAMP := .venv/installed-$(ROS_DISTRO)-$(EXTRAS)
+
+ifdef ROS_DISTRO
+VENV_OPTIONS := --system-site-packages
+# ROS's cv_bridge is built against NumPy 1.
+PINS := "numpy<2" "setuptools<80"
+WORKSPACE := $(BIN)/python -m colcon --log-base .venv/log build --paths . --build-base .venv/build \
+	--install-base .venv/install && . .venv/install/setup.sh &&
+else
+BASE := standalone,
+endif
+
+.PHONY: setup demo test reference
+
+setup: $(STAMP)
+
+# An ONNX Runtime that is already there, such as JetPack's, is kept.
+$(STAMP): setup.py
+	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
+	runtime=cpu,; case ",$(EXTRAS)," in *,gpu,*) runtime=;; esac; \
+	$(BIN)/python -c "import onnxruntime" 2>/dev/null && runtime=; \
+	$(BIN)/python -m pip install --quiet $(PINS) -e ".[$(BASE)$${runtime}test$(EXTRAS:%=,%)]"
+	touch $@
+
+demo: setup
+	$(BIN)/road-depth demo $(INPUT)
+
+test: setup
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+	$(WORKSPACE) $(BIN)/python -m pytest
+
+reference: setup
+	$(BIN)/python -c "from ros_road_depth.reference import *; print(end=parameter_file())" > config/params.yaml
+	$(BIN)/python -c "from ros_road_depth.reference import *; print(end=parameter_page())" > docs/parameters.md

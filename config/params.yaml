@@ -1,0 +1,57 @@
+# Every setting, at its default. Give a changed copy as params_file:=FILE.
+/**:
+  ros__parameters:
+    sync:
+      # Most seconds between an image and the middle of its sweep. (0.001 to 1.0)
+      scan_tolerance: 0.06
+      # Most seconds between a left and a right image. (0.0001 to 0.1)
+      stereo_tolerance: 0.01
+      # Seconds to wait for an input past its usual delay. (0.01 to 10.0)
+      deadline: 0.15
+    lidar:
+      # How gaps between returns are filled. (planar, bilateral, ip_basic)
+      completion: "planar"
+      # Move each return to the image's time, where odometry is given.
+      deskew: true
+    stereo:
+      # The matcher. auto takes ganet where a GPU runs it in time, and else sgm. (auto, sgm, sgbm, ganet)
+      backend: "auto"
+      # Path of your own GA-Net in ONNX.
+      model: ""
+      # Seconds that GA-Net may take for auto to choose it. (0.001 to 60.0)
+      frame_period: 0.1
+      # Nearest depth searched, in metres; sets the disparity range. (0.1 to 50.0)
+      min_depth: 2.1
+    mono:
+      # Path of your own FCRN in ONNX.
+      model: ""
+      # The camera's metres above the road, which fix the scale. 0 is unknown. (0.0 to 6.0)
+      camera_height: 0.0
+    fusion:
+      # Fused depth past this many metres is unknown. (1.0 to 255.0)
+      max_depth: 120.0
+    road:
+      # How the road is found. network is the best of sne, cross_fusion and pyramid. (network, sne, cross_fusion, pyramid, geometric)
+      method: "network"
+      # Path of your own ONNX road model, used by the method network.
+      model: ""
+      # Probability above which a pixel is road in the mask. (0.01 to 0.99)
+      threshold: 0.5
+      # A surface this many metres above or below the ground is never road. (0.03 to 2.0)
+      obstacle_height: 0.15
+      # What hangs more metres than this above the ground blocks nothing. (0.3 to 10.0)
+      clearance: 2.5
+    grid:
+      # Side of a cell, in metres. (0.05 to 2.0)
+      resolution: 0.2
+      # Metres ahead that the grid and the obstacles cover. (2.0 to 100.0)
+      length: 40.0
+      # Metres from side to side that they cover. (2.0 to 100.0)
+      width: 30.0
+      # Let monocular depth, which is only an estimate, free cells.
+      trust_mono: false
+    compute:
+      # Threads that a stage may use. Results do not depend on it. (1 to 64)
+      threads: 1
+      # Where networks run. auto takes the first that works. (auto, tensorrt, cuda, cpu)
+      provider: "auto"

@@ -1,0 +1,65 @@
+"""Disparity from GA-Net: our compact one, or the official one."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.inference import Model, model_path
+from ros_road_depth.settings import Settings
+from ros_road_depth.stereo.census import featureless
+from ros_road_depth.stereo.holes import occluded
+from ros_road_depth.stereo.match import Match
+from ros_road_depth.stereo.network_input import MULTIPLE, hint_input, levels_input, standardised
+from ros_road_depth.stereo.refinement import enlarged
+from ros_road_depth.stereo.sgm import SemiGlobalMatcher, grey, reduced, reduction_for
+
+MIN_CONFIDENCE = 0.3
+OCCLUSION_MARGIN = 1.5
+OFFICIAL_DISPARITIES, OFFICIAL_MULTIPLE = 192, 48
+
+
+def input_shapes(design: str) -> dict[str, tuple[int, ...]]:
+    pair = {"left": (3, 48, 96), "right": (3, 48, 96)}
+    return {**pair} if design == "official" else {**pair, "hint": (2, 48, 96), "levels": (9,)}
+
+
+class GaNetMatcher:
+    def __init__(self, settings: Settings) -> None:
+        self._model = Model(model_path(settings.stereo.model, "stereo_ganet"), "stereo", input_shapes, settings.compute)
+        self._census = SemiGlobalMatcher(settings.compute.threads)
+        self.provider, self.description = self._model.provider, f"ganet: {self._model.description}"
+
+    def __call__(self, left: Array, right: Array, disparities: int) -> Match:
+        shape, official = left.shape, self._model.design == "official"
+        reduction = (
+            math.ceil(disparities / OFFICIAL_DISPARITIES)
+            if official
+            else reduction_for(shape[0] * shape[1], disparities)
+        )
+        left, right = (reduced(image, reduction, MULTIPLE) for image in (left, right))
+        disparity, confidence = (
+            self._official(left, right) if official else self._compact(left, right, disparities / reduction)
+        )
+        disparity[(confidence < MIN_CONFIDENCE) | featureless(grey(left))] = np.nan
+        disparity[occluded(disparity, OCCLUSION_MARGIN)] = np.nan
+        levels = np.where(np.isnan(disparity), 0, 255 * confidence).astype(np.uint8)
+        levels = cv2.resize(levels, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_NEAREST)
+        return Match(enlarged(disparity, reduction, shape), levels[: shape[0], : shape[1]])
+
+    def _compact(self, left: Array, right: Array, disparities: float) -> tuple[Array, Array]:
+        hint = hint_input(self._census.match(grey(left), grey(right), disparities))
+        outputs = self._model(
+            left=standardised(left), right=standardised(right), hint=hint, levels=levels_input(disparities)
+        )
+        return outputs[0][0], outputs[1][0]
+
+    def _official(self, left: Array, right: Array) -> tuple[Array, Array]:
+        """These weights give no confidence, so it falls with the brightness difference that their match leaves."""
+        top, side = (-size % OFFICIAL_MULTIPLE for size in left.shape[:2])
+        one, other = (standardised(image)[::-1] for image in (left, right))
+        padding = (0, 0), (top, 0), (side, 0)
+        disparity = self._model(left=np.pad(one, padding), right=np.pad(other, padding))[0][0, top:, side:].copy()
+        columns = np.rint(np.arange(left.shape[1]) - disparity).astype(int).clip(0, left.shape[1] - 1)
+        return disparity, np.exp(-cv2.blur(np.abs(one[1] - np.take_along_axis(other[1], columns, 1)), (5, 5)))

@@ -1,0 +1,1 @@
+"""The road network, and the weights of the geometric method."""

@@ -1,0 +1,107 @@
+"""A test's own node: it publishes inputs, and keeps what the real node processes answer."""
+
+import secrets
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from ros_road_depth.geometry.calibration import Calibration, save_calibration
+from ros_road_depth.ros.frame_messages import INPUT_TYPES, input_messages
+from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.ros.outputs import OUTPUTS
+from ros_road_depth.ros.processes import running_nodes
+from ros_road_depth.ros.readiness import not_ready
+from ros_road_depth.topology import INPUTS, SENSORS
+
+PATIENCE = 40
+
+
+class Probe:
+    def __init__(self, outputs=tuple(OUTPUTS), qos=10, publishing=True):
+        self.namespace = f"test_{secrets.token_hex(4)}"
+        self.topics = {name: f"/{self.namespace}/in{topic}" for name, topic in INPUTS.items()}
+        self.node = Node("probe", namespace=self.namespace)
+        self.publishers = {
+            name: self.node.create_publisher(kind, self.topics[name], qos)
+            for name, kind in INPUT_TYPES.items()
+            if publishing
+        }
+        self.received, self.statuses = defaultdict(dict), {}
+        for topic in outputs:
+            self.listen(topic)
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_status, 50)
+        self._executor, self._stamps = SingleThreadedExecutor(), count(10**12, 10**8)
+        self._executor.add_node(self.node)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._executor.shutdown()
+        self.node.destroy_node()
+
+    def listen(self, topic):
+        return self.node.create_subscription(
+            OUTPUTS[topic], topic, lambda m: self.received[stamp_of(m)].update({topic: m}), 10
+        )
+
+    def _keep_status(self, message):
+        for status in message.status:
+            namespace, _, name = status.name.partition(": ")
+            if namespace == self.namespace:
+                self.statuses[name] = status
+
+    def says(self, node, text):
+        status = self.statuses.get(node)
+        return status is not None and any(text in said for said in (status.message, *(v.value for v in status.values)))
+
+    def spin(self, until, seconds=PATIENCE):
+        end = time.monotonic() + seconds
+        while not until() and time.monotonic() < end:
+            self._executor.spin_once(timeout_sec=0.02)
+        return until()
+
+    def send(self, frame, spoil=lambda messages: None, stamp=None):
+        stamp = stamp or next(self._stamps)
+        messages = input_messages(replace(frame, stamp=stamp), Calibration())
+        spoil(messages)
+        for name, message in messages.items():
+            self.publishers[name].publish(message)
+        return stamp
+
+    def feed(self, frame, until, spoil=lambda messages: None):
+        """Send the frame under new stamps until `until` accepts the outputs of one, and return those."""
+        stamps, end = [], time.monotonic() + PATIENCE
+
+        def accepted():
+            return [self.received[stamp] for stamp in stamps if until(self.received[stamp])]
+
+        while not accepted():
+            assert time.monotonic() < end, {name: status.message for name, status in self.statuses.items()}
+            stamps.append(self.send(frame, spoil))
+            self.spin(accepted, 0.3)
+        return accepted()[0]
+
+    def set(self, node, name, value):
+        client = self.node.create_client(SetParameters, f"{node}/set_parameters")
+        assert client.wait_for_service(PATIENCE)
+        answer = client.call_async(SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()]))
+        assert self.spin(answer.done)
+        return answer.result().results[0]
+
+
+@contextmanager
+def pipeline_for(probe, frame, folder, sensors=SENSORS, **parameters):
+    save_calibration(Calibration(frame.lidar_to_camera), folder / "rig.yaml")
+    parameters = {"calibration": str(folder / "rig.yaml"), **parameters}
+    with running_nodes(sensors, probe.namespace, probe.topics, parameters) as processes:
+        assert probe.spin(lambda: processes.check() or not not_ready(probe.node, probe.namespace, processes), 300)
+        yield processes
