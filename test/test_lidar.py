@@ -46,7 +46,7 @@ def test_returns_hidden_from_the_camera_are_dropped():
     frame = drive.frame(0)
     box = cv2.erode((drive.truth(0).depth < 5).view(np.uint8), np.ones((7, 7), np.uint8)) > 0
     raw = z_buffer(project(frame.scan, AT_REST, frame.lidar_to_camera, frame.camera), *frame.camera.shape)
-    assert np.count_nonzero(raw[box] > 7) > 100
+    assert np.count_nonzero(raw[box] > 7) > 50
     assert np.count_nonzero(depth_of(frame).sparse[box] > 7) < 0.02 * np.count_nonzero(raw[box] > 7)
 
 

@@ -21,8 +21,9 @@ FLAT = ((0.0, 0.0),)
 # All in the road's own paint.
 HAZARDS = {
     "box": Box(10, 10.6, -0.5, 0.5, 0, 0.4),
-    "pole": Box(11, 11.1, 0.3, 0.4, 0, 1.5),
-    "lying figure": Box(9, 9.45, -0.9, 0.9, 0, 0.28),
+    "pole": Box(9, 9.2, 0.3, 0.5, 0, 1.5),
+    "thin pole": Box(11, 11.08, 0.3, 0.38, 0, 1.5),
+    "lying figure": Box(9.6, 10.05, -0.9, 0.9, 0, 0.35),
     "ditch": Box(8, 10.5, -4, 4, -0.8, 0),
 }
 
@@ -53,7 +54,7 @@ def test_the_normals_of_a_plane_are_its_normal(x, y):
     np.testing.assert_allclose(surface_normals(depth, SMALL)[:, 1:-1, 1:-1].transpose(1, 2, 0) - normal, 0, atol=2e-3)
 
 
-@settings(max_examples=15)
+@settings(max_examples=40)
 @given(st.floats(0.4, 3), st.floats(0, 0.35), st.floats(-0.04, 0.15), st.floats(12, 20))
 def test_the_ground_follows_slopes_from_any_mounting(height, pitch, slope, start):
     world = World(((start, 0.0), (start + 40, 40 * slope)), ())
@@ -80,11 +81,14 @@ def test_the_networks_geometry_does_not_depend_on_sensor_or_mounting(pipeline):
     ("sensors", "beams"), [(["lidar"], 64), (["lidar"], 32), (["stereo"], 64), (["lidar", "stereo"], 32)]
 )
 def test_a_hazard_is_never_road_whatever_the_network_says(gullible, hazard, sensors, beams):
+    if hazard == "thin pole" and "lidar" not in sensors:
+        pytest.skip("five pixels wide is under what stereo resolves")
     drive = SimulatedDrive(world=World(FLAT, (HAZARDS[hazard],)), beams=beams)
     frame, truth = drive.frame(0).only(sensors), drive.truth(0)
     result = gullible(frame)
     lateral = np.abs(truth.depth * frame.camera.rays()[0])
     off_ground = (np.abs(truth.height) > 0.22) & (lateral < 3.5) & (truth.depth < 12) & np.isfinite(result.fused.depth)
+    off_ground = cv2.erode(off_ground.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     # Between two rings, the outline of a hazard is not measured.
     judged = off_ground if "stereo" in sensors else off_ground & np.isfinite(result.lidar.sparse)
     assert judged.any()

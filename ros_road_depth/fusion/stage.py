@@ -17,6 +17,8 @@ from ros_road_depth.stereo.stage import Disparity
 # Standard deviations. LiDAR: metres, a share of the depth, and a further share for each radian from a return.
 RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0
 DISPARITY_SIGMA = 0.7
+# Inverse depth changes by less than this, per radian and over two rows, on a surface that counts as upright.
+UPRIGHT_SLANT = 0.2
 # Monocular depth, as a share of the depth: its root mean square relative error on frames that it was not trained on.
 MONO_SIGMA = 0.2
 # Depth that is less certain than this share of itself is an estimate, not a measurement.
@@ -56,7 +58,10 @@ class FusionStage:
         if stereo:
             camera.check_fits(stereo.pixels, "disparity image")
             pixels = packed(stereo.pixels)
-        scales = np.array([GAP_SIGMA / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth], np.float32)
+        scales = np.array(
+            [GAP_SIGMA / camera.fy, UPRIGHT_SLANT / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth],
+            np.float32,
+        )
         return FusedDepth(*_fuse(sparse, dense, gaps, pixels, scales))
 
 
@@ -75,16 +80,19 @@ def _rate_estimate(estimate: Array, max_depth: float) -> tuple[Array, Array]:
 @kernel
 def _fuse(sparse: Array, dense: Array, gaps: Array, disparity: Array, scales: Array) -> tuple[Array, Array]:
     """Where the sensors agree, their inverse-variance mean; elsewhere the more certain one."""
-    gap_sigma, focal_baseline, max_depth = scales
+    gap_sigma, slant, focal_baseline, max_depth = scales
     depth, confidence = np.empty(dense.shape, np.float32), np.empty(dense.shape, np.uint8)
     for y in range(dense.shape[0]):
+        above, below = dense[max(y - 1, 0)], dense[min(y + 1, len(dense) - 1)]
         for x in range(dense.shape[1]):
             lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]
             lidar_sigma = np.float32(RANGE_SIGMA) + lidar * (np.float32(RETURN_SIGMA) + gap_sigma * gaps[y, x])
             stereo = focal_baseline / disparity[y, x]
             stereo_sigma = stereo * np.float32(DISPARITY_SIGMA) / disparity[y, x]
             variance = lidar_sigma * lidar_sigma + stereo_sigma * stereo_sigma
-            use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | (not stereo_sigma < lidar_sigma))
+            # Stereo overlooks thin poles, so an upright LiDAR surface in front of it stays.
+            upright = (lidar < stereo) & (abs(below[x] - above[x]) < slant * lidar * lidar)
+            use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | upright | (not stereo_sigma < lidar_sigma))
             z, sigma = (lidar, lidar_sigma) if use_lidar else (stereo, stereo_sigma)
             if (lidar - stereo) * (lidar - stereo) < np.float32(9) * variance:
                 z = lidar + (stereo - lidar) * lidar_sigma * lidar_sigma / variance

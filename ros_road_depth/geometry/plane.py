@@ -11,6 +11,8 @@ MIN_UPRIGHT = 0.75
 CAMERA_HEIGHTS = (0.1, 6.0)
 MIN_SUPPORT = 20
 MAX_SAMPLES = 400
+# A ramp ahead can fill most of the image, but the vehicle stands on what is nearest.
+NEAREST_SHARE = 0.45
 _TRIPLES = np.random.default_rng(0).random((96, 3))
 
 
@@ -19,7 +21,7 @@ def find_level_frame(points: Array, normals: Array) -> Array | None:
     candidates = points[normals[:, 1] < -MIN_UPRIGHT]
     if len(candidates) < MIN_SUPPORT:
         return None
-    near = candidates[candidates[:, 2] <= np.quantile(candidates[:, 2], 0.75)]
+    near = candidates[candidates[:, 2] <= np.quantile(candidates[:, 2], NEAREST_SHARE)]
     near = packed(near[:: len(near) // MAX_SAMPLES + 1])
     inliers = near[_best_plane(near, _TRIPLES)].astype(np.float64)
     if len(inliers) < MIN_SUPPORT:

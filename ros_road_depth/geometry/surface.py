@@ -15,6 +15,11 @@ MAX_BEND, MAX_SLOPE = 0.2, 0.3
 # Weights against bending along, bending across, and leaving the profile at all.
 STIFF_ALONG, STIFF_ACROSS, ANCHOR = 2.0, 4.0, 0.02
 REFITS = 4
+MAX_VOTERS = 100
+_STEPS = np.linspace(-1, 1, 41)
+_BENDS, _HINGES = np.reshape(
+    np.meshgrid(MAX_BEND * _STEPS * np.abs(_STEPS), [0, 0.2, 0.4, 0.6, 0.8, -0.5]), (2, -1)
+).astype(np.float32)
 _BAND = 2 * COLUMNS + 1
 
 
@@ -44,29 +49,40 @@ def elevation(surface: Array, forward: float, left: float) -> float:
 
 @kernel
 def _follow_profile(samples: Array) -> Array:
-    """March ahead, bending at each knot towards the slope that most samples lie on. A step fits no such line."""
-    knots = (np.arange(ROWS + 1) * ROOT_STEP) ** 2
+    """March ahead, bending near each knot towards the line that most samples lie on. A step fits no such line."""
+    knots = ((np.arange(ROWS + 1) * ROOT_STEP) ** 2).astype(np.float32)
     starts = np.searchsorted(samples[:, 0].copy(), knots)
-    profile, slope = np.zeros(ROWS, np.float32), 0.0
-    slopes, votes = np.empty(41, np.float32), np.empty(41, np.float32)
+    profile, slope = np.zeros(ROWS, np.float32), np.float32(0)
     for row in range(ROWS - 1):
-        for index in range(len(slopes)):
-            slopes[index] = min(max(slope + MAX_BEND * (index / 20 - 1) * abs(index / 20 - 1), -MAX_SLOPE), MAX_SLOPE)
-        votes[:], total, own = 0, 0.0, 0
-        for sample in range(starts[row], starts[row + 2]):
-            forward, left, up, tolerance = samples[sample]
-            weight = np.float32(1 / (1 + (left / (3 + 0.1 * forward)) ** 4))
-            run, rise = np.float32(forward - knots[row]) / tolerance, (up - profile[row]) / tolerance
-            total += weight
-            own += sample < starts[row + 1]
-            for index in range(len(slopes)):
-                miss = rise - slopes[index] * run
-                votes[index] += weight * max(np.float32(1) - miss * miss, np.float32(0))
-        best = np.argmax(votes * (1 - np.abs(slopes - np.float32(slope))))
-        if own and votes[best] > max(0.5 * total, 2.5):
-            slope = slopes[best]
-        profile[row + 1] = profile[row] + slope * (knots[row + 1] - knots[row])
+        span = knots[row + 1] - knots[row]
+        bend = hinge = np.float32(0)
+        if starts[row + 1] > starts[row]:
+            ahead = samples[starts[row] : starts[row + 2] : (starts[row + 2] - starts[row]) // MAX_VOTERS + 1]
+            bend, hinge = _best_bend(ahead, knots[row], span, profile[row], slope)
+        profile[row + 1] = profile[row] + slope * span + bend * (span - hinge)
+        profile[row] += bend * max(-hinge, np.float32(0))
+        slope += bend
     return profile
+
+
+@inlined
+def _best_bend(samples: Array, start: float, span: float, level: float, slope: float) -> tuple[float, float]:
+    """The change of slope, and how far past `start` it happens. None unless many samples agree."""
+    votes, total = np.zeros(len(_BENDS), np.float32), 0.0
+    for index in range(len(samples)):
+        run, left, scale = samples[index, 0] - start, samples[index, 1], np.float32(1) / samples[index, 3]
+        rise = samples[index, 2] - level - slope * run
+        weight = np.float32(1 / (1 + (left / (3 + 0.1 * samples[index, 0])) ** 4))
+        total += weight
+        for choice in range(len(_BENDS)):
+            miss = (rise - _BENDS[choice] * max(run - _HINGES[choice] * span, np.float32(0))) * scale
+            votes[choice] += weight * max(np.float32(1) - miss * miss, np.float32(0))
+    best, best_score = -1, 0.0
+    for choice in range(len(_BENDS)):
+        score = votes[choice] * (1 - abs(_BENDS[choice]))
+        if score > best_score and votes[choice] > max(0.42 * total, 8) and abs(slope + _BENDS[choice]) <= MAX_SLOPE:
+            best, best_score = choice, score
+    return (_BENDS[best], _HINGES[best] * span) if best >= 0 else (np.float32(0), np.float32(0))
 
 
 @inlined

@@ -23,7 +23,7 @@ def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
     """Work runs down columns, on a transposed image in which 0 is unknown."""
     ordered = returns.take(np.argsort(returns[:, V].astype(np.uint16), kind="stable"), axis=0)
     thickness = max(RING_THICKNESS * spacing.between, 1.0)
-    crossings = _ring_crossings(ordered, *camera.size, 1.15 * spacing.along, thickness)
+    crossings = _ring_crossings(ordered, *camera.size, spacing.along, thickness, camera.cx, camera.fx)
     widest = min(MAX_GAP * spacing.between, MAX_GAP_RADIANS * camera.fy)
     inverse = _fill_columns(*crossings, camera.height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
     return cv2.transpose(_to_depth(cv2.medianBlur(inverse, 5), inverse, int(spacing.between) + 1))
@@ -36,13 +36,15 @@ def _alike(a: float, b: float) -> bool:
 
 @kernel
 def _ring_crossings(
-    returns: Array, width: int, height: int, reach: float, thickness: float
+    returns: Array, width: int, height: int, along: float, thickness: float, cx: float, fx: float
 ) -> tuple[Array, Array, Array]:
     """For each column, from the top: the exact row and the inverse depth at which each ring crosses it."""
     rows, values = np.empty((width, height + 1), np.float32), np.empty((width, height + 1), np.float32)
     counts, weights = np.zeros(width, np.int64), np.zeros(width, np.float32)
     for index in range(len(returns)):
         u, v, value = returns[index, U], returns[index, V], returns[index, INVERSE_DEPTH]
+        # Equal angles span more pixels towards the sides.
+        reach = np.float32(max(0.75 * along * (1 + ((u - cx) / fx) ** 2), 1.0))
         for column in range(max(int(u - reach + 1), 0), min(int(u + reach) + 1, width)):
             weight = np.float32(reach - abs(column - u) + 1e-3)
             last = counts[column] - 1
@@ -92,7 +94,9 @@ def _fill_columns(
             else:
                 own = (span if span <= widest else between) / 2
                 _draw(column, v[gap], v[gap] + own, v[gap], w[gap], flat)
-                _draw(column, v[gap + 1] - own, v[gap + 1], v[gap + 1], w[gap + 1], flat)
+                # Ground that ends in a jump may end in a ditch, so it is not carried past its last ring.
+                lip = w[gap + 1] > w[gap] and below > 0.3 * steepest
+                _draw(column, v[gap + 1] - (min(own, 2.0) if lip else own), v[gap + 1], v[gap + 1], w[gap + 1], flat)
                 slope = flat
         _draw(column, v[last], v[last] + between, v[last], w[last], max(slope, flat))
     return filled

@@ -27,9 +27,3 @@ def mono_input(small: Array, principal_row: float) -> Array:
     planes[:3] = cv2.split(small)
     planes[3] = (np.arange(len(small))[:, None] - principal_row) / FOCAL
     return planes
-
-
-def shrunk(image: Array, size: tuple[int, int]) -> Array:
-    """Through twice the size, since averaging by a whole factor is many times faster than by any other."""
-    twice = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(twice, size, interpolation=cv2.INTER_AREA)

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.arrays import Array, shrunk
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import fit_ground
 from ros_road_depth.geometry.normals import surface_normals
 from ros_road_depth.inference import Model, model_path
-from ros_road_depth.mono.network_input import mono_input, shrunk, working_camera
+from ros_road_depth.mono.network_input import mono_input, working_camera
 from ros_road_depth.settings import Settings
 
 OFFICIAL_SIZE = (304, 228)

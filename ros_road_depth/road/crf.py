@@ -1,25 +1,48 @@
-"""A dense binary CRF whose pairwise term joins pixels of like colour, solved by mean field."""
+"""A dense binary CRF, solved by mean field. One pairwise term joins like colours, and one runs along the road."""
 
 import numpy as np
 
 from ros_road_depth.arrays import Array, packed
 from ros_road_depth.kernels import kernel
+from ros_road_depth.road.scene import Scene
 
-ITERATIONS = 3
-PAIRWISE = 5.0
+ITERATIONS = 4
+PAIRWISE = 6.0
 # A message fades by e over this many pixels, or over this much colour change.
 REACH, CONTRAST = 12.0, 0.5
 
 
-def mean_field(unary: Array, colour: Array) -> Array:
+# Strips of ground along the road: metres wide, how many, and how fast a strip follows what each row says.
+STRIP_WEIGHT, STRIP_METRES, STRIPS, STRIP_RATE = 1.2, 0.3, 100, 0.12
+
+
+def mean_field(unary: Array, colour: Array, scene: Scene) -> Array:
     """Logits in and out. `colour` is channels x height x width."""
     across, down = (
         packed(np.exp(-1 / REACH - np.abs(np.diff(colour, axis=axis)).sum(axis=0) / CONTRAST)) for axis in (2, 1)
     )
     logits = unary
     for _ in range(ITERATIONS):
-        logits = unary + np.float32(PAIRWISE) * _spread(packed(np.tanh(logits / 2)), across, down)
+        belief = packed(np.tanh(logits / 2))
+        along = _from_nearer_rows(belief, scene.left, scene.height)
+        logits = unary + np.float32(STRIP_WEIGHT) * along + np.float32(PAIRWISE) * _spread(belief, across, down)
     return logits
+
+
+@kernel
+def _from_nearer_rows(belief: Array, left: Array, height: Array) -> Array:
+    """A kerb that is plain nearby goes on at the same offset, where it is too far to measure."""
+    heard, strips = np.zeros_like(belief), np.zeros(STRIPS, np.float32)
+    for y in range(len(belief) - 1, -1, -1):
+        totals, counts = np.zeros(STRIPS, np.float32), np.zeros(STRIPS, np.float32)
+        for x in range(belief.shape[1]):
+            position = left[y, x] / STRIP_METRES + STRIPS / 2
+            if 0 <= position < STRIPS and abs(height[y, x]) < 0.3:
+                heard[y, x] = strips[int(position)]
+                totals[int(position)] += belief[y, x]
+                counts[int(position)] += 1
+        strips += np.float32(STRIP_RATE) * (totals - counts * strips) / np.maximum(counts, np.float32(1))
+    return heard
 
 
 @kernel

@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
+from ros_road_depth.arrays import Array, packed, shrunk
 from ros_road_depth.kernels import kernel
-from ros_road_depth.road.scene import SCENE_SIZE, Scene
+from ros_road_depth.road.scene import Scene
 
+# Finer than a network's scene, since nothing here can learn where within a pixel an edge lies.
+EVIDENCE_SIZE = (256, 168)
 LANE_HALF_WIDTH = 1.0
 MIN_SEED = 10
 COLOUR_NOISE = (0.15, 0.04, 0.02)
@@ -14,10 +16,7 @@ COLOUR_NOISE = (0.15, 0.04, 0.02)
 
 def log_colour(image: Array) -> Array:
     """Brightness, green against magenta, and red against blue. Shadows hardly move the second."""
-    twice = cv2.resize(image, (2 * SCENE_SIZE[0], 2 * SCENE_SIZE[1]), interpolation=cv2.INTER_LINEAR)
-    blue, green, red = np.log(
-        np.array(cv2.split(cv2.resize(twice, SCENE_SIZE, interpolation=cv2.INTER_AREA)), np.float32) + 12
-    )
+    blue, green, red = np.log(np.array(cv2.split(shrunk(image, EVIDENCE_SIZE)), np.float32) + 12)
     return np.stack([(blue + green + red) / 3, 3 * (2 * green - blue - red), red - blue])
 
 
@@ -37,23 +36,32 @@ def gather_evidence(scene: Scene, colour: Array) -> dict[str, Array] | None:
     noise = 0.02 + _filled(packed(scene.height_sigma), known)
 
     def crossed(cost: Array, upward: float) -> Array:
-        return np.sqrt(np.minimum(_cheapest_path(packed(np.maximum(cost, 0)), seed, upward), 25))
+        return np.sqrt(_cheapest_path(packed(np.maximum(cost, 0)), seed, upward))
 
+    strangeness = np.log1p((unusual**2).sum(axis=0))
     return {
-        "raised": height.clip(0, 0.15),
-        "sunken": (-height).clip(0, 0.15),
-        "aside": np.minimum(np.abs(left), 12),
-        "green": cv2.blur(offsets[1], (3, 3)).clip(0, 1),
-        "blue": (-unusual[2]).clip(0, 5),
-        "dark": (-offsets[0]).clip(0, 1),
+        "sunken": np.maximum(-height, 0),
+        "aside": np.abs(left),
+        "green": np.maximum(cv2.blur(offsets[1], (3, 3)), 0),
+        "red": np.maximum(unusual[2], 0),
+        "blue": np.maximum(-unusual[2], 0),
+        "dark": np.maximum(-offsets[0], 0),
+        "strange": strangeness,
+        "grain": cv2.blur(np.abs(cv2.Laplacian(colour[0], cv2.CV_32F)), (5, 3)),
         "past_rise": crossed((height - 0.02) * pixel_metres, 3.0),
         "past_rough": crossed((np.minimum(np.abs(height) / noise, 6) - 0.7) * pixel_metres, 0.1),
         "past_kerb": crossed((np.abs(cv2.blur(scene.normals[1], (3, 3))) - 0.04) * pixel_metres, 3.0),
         "past_red": crossed((unusual[2] - 1) * pixel_metres, 1.0),
-        "past_colour": crossed((np.log1p((unusual**2).sum(axis=0)) - 2) * pixel_metres, 0.1),
+        "past_colour": crossed((strangeness - 2) * pixel_metres, 0.1),
         "past_gutter": crossed(cv2.morphologyEx(colour[0], cv2.MORPH_BLACKHAT, np.ones((1, 5), np.uint8)) - 0.05, 3.0),
         "past_edge": crossed(np.abs(cv2.Sobel(colour[0], cv2.CV_32F, 1, 0, scale=1 / 8)) - 0.02, 0.1),
     }
+
+
+def curve_terms(evidence: Array, cap: float) -> tuple[Array, Array, Array]:
+    """Each kind of evidence counts along a curve of its own, which levels off at `cap`."""
+    share = np.clip(evidence / np.float32(cap), 0, 1)
+    return np.sqrt(share), share, share * share
 
 
 @kernel

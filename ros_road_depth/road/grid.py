@@ -10,13 +10,14 @@ from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.geometry.surface import COLUMNS, ROWS, elevation
 from ros_road_depth.geometry.transforms import rigid
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import inlined, kernel
 from ros_road_depth.road.obstacle_rule import measure, measurements
 from ros_road_depth.settings import Settings
 
 FREE, BLOCKED, UNSEEN = 0, 100, -1
 # Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
 SIGHT_TOLERANCE = 0.05
+WALL_HEIGHT = 0.12
 # Heights within a cell that each keep one obstacle point.
 LAYERS = 16
 _LEVEL_CAMERA = Ground(rigid([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros((ROWS, COLUMNS), np.float32))
@@ -50,6 +51,15 @@ def build_grid(
     return Grid(cells, side, level_to_camera @ rigid(translation=(0, right_edge, 0)), obstacles)
 
 
+@inlined
+def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_height: float) -> bool:
+    """Whether a wall or a drop lies beside the pixel. An obstacle's foot is not the cell behind it."""
+    steps = max(int(WALL_HEIGHT / depth[y, x] / (rows[1] - rows[0])), 2)
+    other = min(max(y + direction * steps, 0), len(rows) - 1)
+    like_ground = (1 / depth[other, x] - 1 / depth[y, x]) * camera_height / (rows[other] - rows[y])
+    return like_ground < 0.3 or like_ground > 3
+
+
 @kernel
 def _look_at_cells(
     cells: Array,
@@ -81,7 +91,11 @@ def _look_at_cells(
             _, _, height, doubt = measure(pose, surface, columns[x], rows[y], depth[y, x], confidence[y, x])
             if height + doubt <= -limit:
                 cells[j, i] = BLOCKED
-            elif abs(depth[y, x] - z) / z * pose[2, 3] < SIGHT_TOLERANCE + doubt:
+                continue
+            miss = depth[y, x] - z
+            if abs(miss) > side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):
+                continue
+            if abs(miss) / z * pose[2, 3] < SIGHT_TOLERANCE + doubt:
                 cells[j, i] = FREE if mask[y, x] else BLOCKED
 
 

@@ -3,13 +3,15 @@
 from ros_road_depth.arrays import Array
 from ros_road_depth.inference import Model, model_path
 from ros_road_depth.road.network_input import INPUT_SHAPES, colour_input, geometry_input
-from ros_road_depth.road.scene import Scene
+from ros_road_depth.road.scene import SCENE_SIZE, Scene
 from ros_road_depth.settings import Settings
 
 BEST_FUSION = "sne"
 
 
 class NetworkRoad:
+    scene_size = SCENE_SIZE
+
     def __init__(self, settings: Settings) -> None:
         method = settings.road.method
         path = (

@@ -29,11 +29,11 @@ class Scene:
     normals: Array
 
 
-def build_scene(fused: FusedDepth, camera: Camera) -> Scene | None:
+def build_scene(fused: FusedDepth, camera: Camera, size: tuple[int, int] = SCENE_SIZE) -> Scene | None:
     """None where no ground is in view."""
-    small = camera.resized(*SCENE_SIZE)
-    depth = cv2.resize(fused.depth, SCENE_SIZE, interpolation=cv2.INTER_LINEAR)
-    sigma = cv2.LUT(cv2.resize(fused.confidence, SCENE_SIZE, interpolation=cv2.INTER_LINEAR), SIGMA_OF_CONFIDENCE)
+    small = camera.resized(*size)
+    depth = cv2.resize(fused.depth, size, interpolation=cv2.INTER_LINEAR)
+    sigma = cv2.LUT(cv2.resize(fused.confidence, size, interpolation=cv2.INTER_LINEAR), SIGMA_OF_CONFIDENCE)
     normals = surface_normals(depth, small)
     ground = fit_ground(depth, sigma, normals, small)
     if ground is None:

@@ -36,7 +36,7 @@ class RoadStage:
         self._settings = settings
         self._needs_depth = settings.road.method == "geometric"
         self._logits = GeometricRoad() if self._needs_depth else NetworkRoad(settings)
-        self.description = self._logits.description
+        self.description, self._scene_size = self._logits.description, self._logits.scene_size
 
     def __call__(self, image: Array, camera: Camera, fused: FusedDepth | None) -> Road:
         camera.check_fits(image, "left image")
@@ -47,7 +47,7 @@ class RoadStage:
         fused = None if fused is None or fused.estimated else fused
         if self._needs_depth and not fused:
             raise InputError("road.method=geometric needs depth, and neither LiDAR nor stereo gave any")
-        scene = build_scene(fused, camera) if fused else None
+        scene = build_scene(fused, camera, self._scene_size) if fused else None
         ground = scene.ground if scene else None
         levels = (self._logits(image, scene) * _LOGIT_STEPS + 128).clip(0, 255).astype(np.uint8)
         probability = cv2.LUT(cv2.resize(levels, camera.size, interpolation=cv2.INTER_LINEAR), _PROBABILITY)

@@ -29,6 +29,7 @@ from ros_road_depth.settings import SyncSettings
 # How far apart, in nanoseconds of recording time, the messages of one frame may have been written.
 WINDOW = 600_000_000
 MAX_KEPT = 200
+_ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
 _log = logging.getLogger(__name__)
 
 
@@ -73,7 +74,7 @@ class Bag:
             [self._path] if whole else sorted(p for p in self._path.iterdir() if p.suffix in (".mcap", ".db3", ".bag"))
         )
         try:
-            with AnyReader(parts, default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
+            with AnyReader(parts, default_typestore=_ROS2_TYPES) as reader:
                 yield reader
         except InputError:
             raise
@@ -84,7 +85,7 @@ class Bag:
         names = {topic: name for name, topic in self._topics.items()}
         with self._open() as reader:
             for connection, written, raw in reader.messages([c for c in reader.connections if c.topic in names]):
-                cdr = raw if reader.is2 else reader.typestore.ros1_to_cdr(raw, connection.msgtype)
+                cdr = raw if reader.is2 else _ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
                 name = names[connection.topic]
                 yield name, written, deserialize_message(bytes(cdr), INPUT_TYPES[name])
 

@@ -9,7 +9,7 @@ from ros_road_depth.arrays import Array
 from ros_road_depth.inference import Model, model_path
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.census import featureless
-from ros_road_depth.stereo.holes import occluded
+from ros_road_depth.stereo.holes import occluded, seen_from_left
 from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.network_input import MULTIPLE, hint_input, levels_input, standardised
 from ros_road_depth.stereo.refinement import enlarged
@@ -61,5 +61,4 @@ class GaNetMatcher:
         one, other = (standardised(image)[::-1] for image in (left, right))
         padding = (0, 0), (top, 0), (side, 0)
         disparity = self._model(left=np.pad(one, padding), right=np.pad(other, padding))[0][0, top:, side:].copy()
-        columns = np.rint(np.arange(left.shape[1]) - disparity).astype(int).clip(0, left.shape[1] - 1)
-        return disparity, np.exp(-cv2.blur(np.abs(one[1] - np.take_along_axis(other[1], columns, 1)), (5, 5)))
+        return disparity, np.exp(-cv2.blur(np.abs(one[1] - seen_from_left(other[1], disparity)), (5, 5)))

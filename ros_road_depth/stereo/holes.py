@@ -23,6 +23,12 @@ def filled_from_background(disparity: Array) -> Array:
     return filled
 
 
+def seen_from_left(right_plane: Array, disparity: Array) -> Array:
+    """For each left pixel, the right image's value at its match."""
+    columns = np.rint(np.arange(disparity.shape[1]) - np.nan_to_num(disparity)).astype(int)
+    return np.take_along_axis(right_plane, columns.clip(0, disparity.shape[1] - 1), 1)
+
+
 @kernel
 def occluded(disparity: Array, margin: float) -> Array:
     """Pixels whose match is outside the right image, or is taken by a pixel more than `margin` nearer."""

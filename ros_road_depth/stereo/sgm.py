@@ -61,4 +61,6 @@ class SemiGlobalMatcher:
         side_by_side(choose, [(forward, backward, *band, fixed) for band in bands], self._threads)
         fixed[featureless(left)] = INVALID
         cv2.filterSpeckles(fixed, INVALID, SPECKLE_PIXELS, SUBPIXELS)
+        # Pinholes and the rim of a hole take their nearest neighbour: an object is safer too wide than too thin.
+        fixed = np.where(fixed < 0, cv2.dilate(fixed, np.ones((3, 3), np.uint8)), fixed)
         return smoothed(cv2.medianBlur(fixed, 3)) * np.float32(1 / SUBPIXELS)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.arrays import Array, shrunk
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.mono.network_input import FOCAL, shrunk
+from ros_road_depth.mono.network_input import FOCAL
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.labels import CAMVID_SKY, camvid_frames
 from ros_road_depth.training.frames import Source

@@ -53,8 +53,7 @@ def stereo_loss(predict: Callable[..., Estimate], left: Tensor, right: Tensor, h
     choice = -(estimate.choice.log_softmax(1) + closeness).logsumexp(1, keepdim=True)
     trusted = (error.detach() < 1.5) * visible
     per_pixel = (
-        choice
-        + 0.5 * error.clamp(max=2)
+        (0.2 + 0.8 * visible) * (choice + 0.5 * error.clamp(max=2))
         + 0.3 * functional.binary_cross_entropy_with_logits(estimate.confidence_logit, trusted, reduction="none")
         + 0.15 * (_volume_loss(estimate.coarse, truth, 4) + 2 * _volume_loss(estimate.middle, truth, 2))
     )

@@ -10,8 +10,8 @@ from ros_road_depth.arrays import Array
 WIDTH, HEIGHT = 768, 256
 
 
-def synthetic_pair(pictures: Sequence[Array], random: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Left, right, and the left image's disparity."""
+def synthetic_pair(pictures: Sequence[Array], random: np.random.Generator) -> tuple[Array, Array, Array, Array]:
+    """Left, right, the left image's disparity, and the right pixels that show something else, as dirt would."""
     left, right = np.zeros((2, HEIGHT, WIDTH, 3), np.uint8)
     nearest_left, nearest_right = np.full((2, HEIGHT, WIDTH), -np.inf, np.float32)
     y, x = np.mgrid[:HEIGHT, :WIDTH].astype(np.float32)
@@ -31,7 +31,10 @@ def synthetic_pair(pictures: Sequence[Array], random: np.random.Generator) -> tu
         )
         _paint(left, nearest_left, surface, disparity)
         _paint(right, nearest_right, seen, disparity / (1 - across))
-    return _photographed(left, random), _photographed(right, random), np.maximum(nearest_left, 0)
+    blotches = cv2.resize(random.standard_normal((3, 6)), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    covered = (blotches > random.uniform(-1, 1.5)) & (random.random() < 0.25)
+    right[covered] = _texture(pictures, random)[covered]
+    return _photographed(left, random), _photographed(right, random), np.maximum(nearest_left, 0), covered
 
 
 def _plane(layer: int, far: float, random: np.random.Generator) -> tuple[float, float, float]:
