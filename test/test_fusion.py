@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from scenes import configured
 
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
-from ros_road_depth.fusion.stage import DISPARITY_SIGMA, MONO_SIGMA, FusionStage
+from ros_road_depth.fusion.stage import MONO_SIGMA, FusionStage
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.lidar.stage import LidarDepth
+from ros_road_depth.stereo.match import FINEST_SIGMA
 from ros_road_depth.stereo.stage import Disparity
 
 CAMERA = Camera(32, 32, 700, 700, 16, 16)
@@ -25,8 +26,8 @@ def lidar(depth):
     return LidarDepth(sparse, wall(depth))
 
 
-def stereo(depth):
-    return Disparity(wall(380 / depth), 380)
+def stereo(depth, confidence=255):
+    return Disparity(wall(380 / depth), 380, np.full(CAMERA.shape, confidence, np.uint8))
 
 
 @given(depths, depths)
@@ -39,8 +40,8 @@ def test_fused_depth_lies_between_the_sensors_and_a_return_is_never_overruled(on
 
 @given(depths)
 def test_confidence_decodes_to_the_sensors_uncertainty(depth):
-    sigma = SIGMA_OF_CONFIDENCE[fuse(CAMERA, None, stereo(depth)).confidence]
-    np.testing.assert_allclose(sigma, max(depth**2 * DISPARITY_SIGMA / 380, 0.01), rtol=0.06)
+    sigma = SIGMA_OF_CONFIDENCE[fuse(CAMERA, None, stereo(depth, 128)).confidence]
+    np.testing.assert_allclose(sigma, max(depth**2 * 2 * FINEST_SIGMA / 380, 0.01), rtol=0.06)
     estimate = fuse(CAMERA, None, None, wall(depth))
     np.testing.assert_allclose(SIGMA_OF_CONFIDENCE[estimate.confidence], MONO_SIGMA * depth, rtol=0.06)
     assert estimate.estimated

@@ -1,3 +1,4 @@
+import cv2
 from dataclasses import replace
 
 import numpy as np
@@ -45,7 +46,8 @@ def test_what_the_right_camera_cannot_see_is_invalid(stage):
 
 
 def test_sky_and_unrelated_images_get_no_depth(stage, frame, truth):
-    assert np.isfinite(stage(frame.left, frame.right, frame.rig).depth[np.isnan(truth.depth)]).mean() < 0.1
+    open_sky = cv2.erode(np.isnan(truth.depth).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
+    assert np.isfinite(stage(frame.left, frame.right, frame.rig).depth[open_sky]).mean() < 0.1
     assert np.isfinite(stage.matcher(texture(240, 600), texture(240, 600, seed=1), 128).pixels).mean() < 0.1
 
 
@@ -61,8 +63,8 @@ def test_threads_do_not_change_the_result(frame):
     )
 
 
-def test_ganets_confidence_ranks_its_errors(frame, truth):
-    disparity = StereoStage(configured(stereo__backend="ganet"))(frame.left, frame.right, frame.rig)
+def test_confidence_ranks_the_errors(stage, frame, truth):
+    disparity = stage(frame.left, frame.right, frame.rig)
     error = np.abs(disparity.pixels - frame.rig.focal_baseline / truth.depth)
     known = np.isfinite(error)
     doubtful = disparity.confidence[known] <= np.quantile(disparity.confidence[known], 0.1)

@@ -29,7 +29,7 @@ def gpu(monkeypatch):
             if state.broken:
                 raise RuntimeError("out of memory")
             state.now += state.seconds
-            return Match(np.full(left.shape[:2], 99.0))
+            return Match(np.full(left.shape[:2], 99.0), None)
 
     monkeypatch.setattr(auto, "GaNetMatcher", Network)
     monkeypatch.setattr(auto, "gpu_providers", lambda _: ["cuda"])

@@ -16,8 +16,6 @@ from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.images import decode_plane
 from ros_road_depth.ros.outputs import OUTPUTS
 
-USUAL = [topic for topic in OUTPUTS if topic != "stereo/confidence"]
-
 
 def plane(outputs, topic):
     return decode_plane(outputs[topic], "32FC1" if topic.endswith("depth") else "mono8")
@@ -52,7 +50,7 @@ def probe(running):
 
 @pytest.fixture(scope="module")
 def outputs(running, frame, offline):
-    return running[0].feed(frame, lambda got: set(USUAL) <= set(got) and like(offline)(got))
+    return running[0].feed(frame, lambda got: set(OUTPUTS) <= set(got) and like(offline)(got))
 
 
 def test_depth_is_in_metres(outputs, truth):
@@ -83,6 +81,7 @@ def test_nodes_and_offline_pipeline_give_the_same_pixels(outputs, offline):
         "lidar/sparse_depth": offline.lidar.sparse,
         "lidar/depth": offline.lidar.dense,
         "stereo/depth": offline.stereo.depth,
+        "stereo/confidence": offline.stereo.confidence,
         "mono/depth": offline.mono,
         "fused/confidence": offline.fused.confidence,
         "road/probability": offline.road.probability,
@@ -142,9 +141,7 @@ def test_each_backend_runs_in_its_node(probe, frame, truth, node, name, value, t
     ]
     assert probe.set(node, name, value).successful
     try:
-        got = probe.feed(
-            frame, lambda got: equal(got, topic, expected) and (value != "ganet" or "stereo/confidence" in got)
-        )
+        got = probe.feed(frame, lambda got: equal(got, topic, expected))
         assert probe.spin(lambda: probe.says(node, value))
     finally:
         probe.set(node, name, next(default for key, default, _ in configured().entries() if key == name))

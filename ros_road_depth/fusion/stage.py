@@ -12,13 +12,15 @@ from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.kernels import kernel
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.settings import Settings
+from ros_road_depth.stereo.match import FINEST_SIGMA
 from ros_road_depth.stereo.stage import Disparity
 
 # Standard deviations. LiDAR: metres, a share of the depth, and a further share for each radian from a return.
 RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0
-DISPARITY_SIGMA = 0.7
 # Inverse depth changes by less than this, per radian and over two rows, on a surface that counts as upright.
 UPRIGHT_SLANT = 0.2
+# Radians from the nearest return.
+WIDE_GAP = 0.005
 # Monocular depth, as a share of the depth: its root mean square relative error on frames that it was not trained on.
 MONO_SIGMA = 0.2
 # Depth that is less certain than this share of itself is an estimate, not a measurement.
@@ -49,7 +51,7 @@ class FusionStage:
             camera.check_fits(mono, "monocular depth")
             return FusedDepth(*_rate_estimate(packed(mono), self._max_depth))
         dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
-        gaps = np.zeros(camera.shape, np.uint8)
+        gaps = rating = np.zeros(camera.shape, np.uint8)
         if lidar:
             camera.check_fits(lidar.dense, "LiDAR depth")
             camera.check_fits(lidar.sparse, "sparse LiDAR depth")
@@ -57,12 +59,13 @@ class FusionStage:
             gaps = cv2.distanceTransform(np.isnan(sparse).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
         if stereo:
             camera.check_fits(stereo.pixels, "disparity image")
-            pixels = packed(stereo.pixels)
+            camera.check_fits(stereo.confidence, "stereo confidence")
+            pixels, rating = packed(stereo.pixels), packed(stereo.confidence, np.uint8)
         scales = np.array(
             [GAP_SIGMA / camera.fy, UPRIGHT_SLANT / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth],
             np.float32,
         )
-        return FusedDepth(*_fuse(sparse, dense, gaps, pixels, scales))
+        return FusedDepth(*_fuse(sparse, dense, gaps, pixels, rating, scales))
 
 
 @kernel
@@ -78,7 +81,9 @@ def _rate_estimate(estimate: Array, max_depth: float) -> tuple[Array, Array]:
 
 
 @kernel
-def _fuse(sparse: Array, dense: Array, gaps: Array, disparity: Array, scales: Array) -> tuple[Array, Array]:
+def _fuse(
+    sparse: Array, dense: Array, gaps: Array, disparity: Array, rating: Array, scales: Array
+) -> tuple[Array, Array]:
     """Where the sensors agree, their inverse-variance mean; elsewhere the more certain one."""
     gap_sigma, slant, focal_baseline, max_depth = scales
     depth, confidence = np.empty(dense.shape, np.float32), np.empty(dense.shape, np.uint8)
@@ -88,11 +93,14 @@ def _fuse(sparse: Array, dense: Array, gaps: Array, disparity: Array, scales: Ar
             lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]
             lidar_sigma = np.float32(RANGE_SIGMA) + lidar * (np.float32(RETURN_SIGMA) + gap_sigma * gaps[y, x])
             stereo = focal_baseline / disparity[y, x]
-            stereo_sigma = stereo * np.float32(DISPARITY_SIGMA) / disparity[y, x]
+            stereo_sigma = stereo * np.float32(255 * FINEST_SIGMA) / (disparity[y, x] * np.float32(rating[y, x]))
             variance = lidar_sigma * lidar_sigma + stereo_sigma * stereo_sigma
             # Stereo overlooks thin poles, so an upright LiDAR surface in front of it stays.
             upright = (lidar < stereo) & (abs(below[x] - above[x]) < slant * lidar * lidar)
-            use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | upright | (not stereo_sigma < lidar_sigma))
+            # And between distant rings, only stereo sees a low obstacle.
+            unscanned = (stereo < lidar) & (gap_sigma * gaps[y, x] > np.float32(GAP_SIGMA * WIDE_GAP))
+            surer = (not stereo_sigma < lidar_sigma) & (not unscanned)
+            use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | upright | surer)
             z, sigma = (lidar, lidar_sigma) if use_lidar else (stereo, stereo_sigma)
             if (lidar - stereo) * (lidar - stereo) < np.float32(9) * variance:
                 z = lidar + (stereo - lidar) * lidar_sigma * lidar_sigma / variance

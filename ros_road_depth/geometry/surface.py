@@ -13,8 +13,8 @@ ROWS, ROOT_STEP = 26, 0.38
 COLUMNS, COLUMN_STEP = 9, 3.0
 MAX_BEND, MAX_SLOPE = 0.2, 0.3
 # Weights against bending along, bending across, and leaving the profile at all.
-STIFF_ALONG, STIFF_ACROSS, ANCHOR = 2.0, 4.0, 0.02
-REFITS = 4
+STIFF_ALONG, STIFF_ACROSS, ANCHOR = 2.0, 1.5, 0.02
+REFITS = 7
 MAX_VOTERS = 100
 _STEPS = np.linspace(-1, 1, 41)
 _BENDS, _HINGES = np.reshape(
@@ -116,8 +116,10 @@ def _spread_sideways(samples: Array, profile: Array) -> Array:
                 row, column, along, across = _cell(forward, left)
                 a, b, knot = np.float64(along), np.float64(across), row * COLUMNS + column
                 shares = ((1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b)
+                # A far sample stands for more ground.
+                area = max(forward / 10, 0.5) ** 2
                 corners = (knot, knot + 1, knot + COLUMNS, knot + COLUMNS + 1)
-                _add_equation(band, right, corners, shares, fit * fit, up - elevation(base, forward, left))
+                _add_equation(band, right, corners, shares, fit * fit * area, up - elevation(base, forward, left))
         surface = base + _solve_banded(band, right).reshape(ROWS, COLUMNS).astype(np.float32)
     return surface
 

@@ -16,7 +16,7 @@ MAX_GAP = 12
 MAX_GAP_RADIANS = 0.12
 # Any plane that passes this many metres or more below the camera is interpolated without further evidence.
 PLANE_DISTANCE = 1.0
-THIN_OBJECT_CONTRAST = 1.2
+THIN_OBJECT_CONTRAST = 1.5
 
 
 def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
@@ -26,7 +26,7 @@ def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
     crossings = _ring_crossings(ordered, *camera.size, spacing.along, thickness, camera.cx, camera.fx)
     widest = min(MAX_GAP * spacing.between, MAX_GAP_RADIANS * camera.fy)
     inverse = _fill_columns(*crossings, camera.height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
-    return cv2.transpose(_to_depth(cv2.medianBlur(inverse, 5), inverse, int(spacing.between) + 1))
+    return cv2.transpose(_to_depth(cv2.medianBlur(cv2.medianBlur(inverse, 5), 5), inverse, int(spacing.between) + 1))
 
 
 @inlined
@@ -44,7 +44,7 @@ def _ring_crossings(
     for index in range(len(returns)):
         u, v, value = returns[index, U], returns[index, V], returns[index, INVERSE_DEPTH]
         # Equal angles span more pixels towards the sides.
-        reach = np.float32(max(0.75 * along * (1 + ((u - cx) / fx) ** 2), 1.0))
+        reach = np.float32(along * max(0.65 * (1 + ((u - cx) / fx) ** 2), 1.15))
         for column in range(max(int(u - reach + 1), 0), min(int(u + reach) + 1, width)):
             weight = np.float32(reach - abs(column - u) + 1e-3)
             last = counts[column] - 1

@@ -11,8 +11,6 @@ def write_result(folder: Path, frame: Frame, result: Result) -> None:
     images = {name: to_fixed_point(depth) for name, depth in result.depths().items() if name != "stereo_depth"}
     if result.stereo:
         images["stereo_disparity"] = to_fixed_point(result.stereo.pixels)
-    if result.stereo and result.stereo.confidence is not None:
-        images["stereo_confidence"] = result.stereo.confidence
     if result.road:
         images |= {"road_probability": result.road.probability, "road_mask": result.road.mask}
     for name, image in images.items():

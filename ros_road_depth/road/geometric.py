@@ -10,23 +10,23 @@ from ros_road_depth.road.scene import Scene
 
 # A logistic regression on KITTI Road's training frames, by training/road/geometric_weights.py: each cap, and the
 # weights of its curve.
-PRIOR = 6.86
+PRIOR = 7.1
 WEIGHTS = {
-    "sunken": (0.07, 0.32, -0.01, 0.66),
-    "aside": (8.7, 0.99, -0.01, -3.03),
-    "green": (1.4, 0.91, -4.66, -3.19),
-    "red": (8.6, 0.56, -0.75, 0.03),
-    "blue": (5.2, 0.67, -0.78, 1.38),
-    "dark": (1.5, -1.56, 0.62, -1.91),
-    "strange": (5.7, -0.92, -1.85, 2.02),
-    "grain": (0.88, -1.08, 0.5, -0.31),
-    "past_rise": (1.3, -3.05, -1.74, -1.52),
-    "past_rough": (1.3, -1.25, -0.78, 0.89),
-    "past_kerb": (1.0, -3.59, -0.98, 4.53),
-    "past_red": (3.4, -2.81, -0.89, 1.27),
-    "past_colour": (1.3, -0.98, -0.6, 0.28),
-    "past_gutter": (0.77, -1.51, 0.17, -0.33),
-    "past_edge": (0.77, -4.06, 0.5, 3.47),
+    "sunken": (0.059, 0.34, -0.47, 0.96),
+    "aside": (8.7, 0.73, -0.15, -2.74),
+    "green": (1.4, 0.99, -4.49, -3.26),
+    "red": (8.6, 0.7, -0.86, 0.21),
+    "blue": (5.2, 0.73, -0.79, 1.31),
+    "dark": (1.5, -1.42, 0.33, -1.95),
+    "strange": (5.7, -1.15, -1.96, 2.28),
+    "grain": (0.88, -0.8, 0.63, -0.53),
+    "past_rise": (1.1, -1.43, 0.21, -1.93),
+    "past_rough": (1.1, -0.38, -1.94, -0.5),
+    "past_kerb": (1.0, -3.51, -3.63, 5.4),
+    "past_red": (3.4, -2.91, -1.33, 1.49),
+    "past_colour": (1.3, -1.08, -0.67, 0.34),
+    "past_gutter": (0.77, -1.65, 0.45, -0.53),
+    "past_edge": (0.77, -4.41, 0.41, 4.08),
 }
 CERTAIN = 6.0
 # Holes in the depth up to this many pixels wide are judged by their surroundings.

@@ -13,6 +13,7 @@ from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import StereoRig, check_image_size
 from ros_road_depth.ros.headers import payload, unpadded
+from ros_road_depth.stereo.match import PLAIN_CONFIDENCE
 from ros_road_depth.stereo.stage import Disparity
 
 # Bytes a pixel, and the conversion to BGR. OpenCV names a Bayer pattern after its second row.
@@ -98,9 +99,11 @@ def disparity_message(disparity: Disparity, rig: StereoRig, search_range: int, h
     return message
 
 
-def decode_disparity(message: Any) -> Disparity:
+def decode_disparity(message: Any, confidence: Image | None) -> Disparity:
+    """Another stereo node's disparity comes without a confidence."""
     if not 0 < message.f * message.t < np.inf:
         raise InputError(f"the disparity image has f={message.f} and t={message.t}: both must be positive")
     pixels = decode_plane(message.image, "32FC1")
     valid = pixels >= max(message.min_disparity, 1e-3)
-    return Disparity(np.where(valid, pixels, np.float32(np.nan)), message.f * message.t)
+    rating = decode_plane(confidence, "mono8") if confidence else np.full(pixels.shape, PLAIN_CONFIDENCE, np.uint8)
+    return Disparity(np.where(valid, pixels, np.float32(np.nan)), message.f * message.t, rating)

@@ -62,14 +62,12 @@ def lidar_messages(view: View, lidar: LidarDepth) -> Messages:
 
 
 def stereo_messages(view: View, disparity: Disparity, rig: StereoRig, search_range: int) -> Messages:
-    messages: Messages = {
+    return {
         "stereo/camera_info": lambda: view.info,
         "stereo/disparity": lambda: disparity_message(disparity, rig, search_range, view.header),
         "stereo/depth": lambda: image_message(disparity.depth, view.header),
+        "stereo/confidence": lambda: image_message(disparity.confidence, view.header),
     }
-    if (confidence := disparity.confidence) is not None:
-        messages["stereo/confidence"] = lambda: image_message(confidence, view.header)
-    return messages
 
 
 def mono_messages(view: View, depth: Array) -> Messages:

@@ -10,13 +10,15 @@ from ros_road_depth.inference import Model, model_path
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.census import featureless
 from ros_road_depth.stereo.holes import occluded, seen_from_left
-from ros_road_depth.stereo.match import Match
+from ros_road_depth.stereo.match import FINEST_SIGMA, Match
 from ros_road_depth.stereo.network_input import MULTIPLE, hint_input, levels_input, standardised
 from ros_road_depth.stereo.refinement import enlarged
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher, grey, reduced, reduction_for
 
 MIN_CONFIDENCE = 0.3
 OCCLUSION_MARGIN = 1.5
+# Pixels of standard deviation that a probability of 0 of being right would add.
+DOUBT_SIGMA = 4.0
 OFFICIAL_DISPARITIES, OFFICIAL_MULTIPLE = 192, 48
 
 
@@ -44,12 +46,11 @@ class GaNetMatcher:
         )
         disparity[(confidence < MIN_CONFIDENCE) | featureless(grey(left))] = np.nan
         disparity[occluded(disparity, OCCLUSION_MARGIN)] = np.nan
-        levels = np.where(np.isnan(disparity), 0, 255 * confidence).astype(np.uint8)
-        levels = cv2.resize(levels, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_NEAREST)
-        return Match(enlarged(disparity, reduction, shape), levels[: shape[0], : shape[1]])
+        sigma = FINEST_SIGMA + DOUBT_SIGMA * (1 - confidence)
+        return enlarged(Match(disparity, (255 * FINEST_SIGMA / sigma).astype(np.uint8)), reduction, shape)
 
     def _compact(self, left: Array, right: Array, disparities: float) -> tuple[Array, Array]:
-        hint = hint_input(self._census.match(grey(left), grey(right), disparities))
+        hint = hint_input(self._census.match(grey(left), grey(right), disparities).pixels)
         outputs = self._model(
             left=standardised(left), right=standardised(right), hint=hint, levels=levels_input(disparities)
         )

@@ -4,12 +4,18 @@ from typing import NamedTuple, Protocol
 
 from ros_road_depth.arrays import Array
 
+FINEST_SIGMA = 0.6
+# The least that a valid pixel gets.
+LOWEST_CONFIDENCE = 40
+# For a matcher that rates nothing.
+PLAIN_CONFIDENCE = 200
+
 
 class Match(NamedTuple):
-    """Disparity in pixels, NaN where invalid; and from a network, an 8-bit confidence."""
+    """Disparity in pixels, NaN where invalid. Its standard deviation is FINEST_SIGMA * 255 / confidence."""
 
     pixels: Array
-    confidence: Array | None = None
+    confidence: Array
 
 
 class Matcher(Protocol):

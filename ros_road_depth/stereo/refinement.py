@@ -5,6 +5,7 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.kernels import kernel
+from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.winner import INVALID, SUBPIXELS
 
 SAME_SURFACE = SUBPIXELS * 3 // 2
@@ -38,12 +39,13 @@ def _smooth(padded: Array) -> Array:
     return result
 
 
-def enlarged(coarse: Array, reduction: int, shape: tuple[int, ...]) -> Array:
-    """Disparity at full size, interpolated within a surface, but never across a depth edge or into a hole."""
-    coarse = coarse * np.float32(reduction)
+def enlarged(match: Match, reduction: int, shape: tuple[int, ...]) -> Match:
+    """At full size, with disparity interpolated within a surface, but never across a depth edge or into a hole."""
+    coarse = match.pixels * np.float32(reduction)
     smooth = cv2.resize(coarse, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_LINEAR)
     _keep_edges(smooth, coarse, reduction)
-    return smooth[: shape[0], : shape[1]]
+    confidence = cv2.resize(match.confidence, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_LINEAR)
+    return Match(smooth[: shape[0], : shape[1]], confidence[: shape[0], : shape[1]])
 
 
 @kernel

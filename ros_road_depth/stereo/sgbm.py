@@ -7,7 +7,7 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
-from ros_road_depth.stereo.match import Match
+from ros_road_depth.stereo.match import PLAIN_CONFIDENCE, Match
 from ros_road_depth.stereo.sgm import grey
 
 
@@ -23,4 +23,7 @@ class OpenCvMatcher:
         if left.shape[1] <= count + 2:
             raise InputError(f"sgbm needs an image wider than its {count} disparities: raise stereo.min_depth")
         fixed = opencv_matcher(count).compute(grey(left), grey(right))
-        return Match(np.where(fixed >= 0, fixed / np.float32(16), np.float32(np.nan)))
+        return Match(
+            np.where(fixed >= 0, fixed / np.float32(16), np.float32(np.nan)),
+            np.full(fixed.shape, PLAIN_CONFIDENCE, np.uint8),
+        )

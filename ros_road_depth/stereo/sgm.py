@@ -16,6 +16,8 @@ from ros_road_depth.stereo.winner import INVALID, MAX_LEVELS, SUBPIXELS, choose
 
 FULL_SIZE_PIXELS = 100_000
 SPECKLE_PIXELS = 60
+# On KITTI's training pairs, the error is inversely proportional to clarity up to this one.
+FULL_CLARITY = 0.65
 
 
 def grey(image: Array) -> Array:
@@ -44,10 +46,10 @@ class SemiGlobalMatcher:
     def __call__(self, left: Array, right: Array, disparities: int) -> Match:
         reduction = reduction_for(left.shape[0] * left.shape[1], disparities)
         coarse = self.match(reduced(grey(left), reduction), reduced(grey(right), reduction), disparities / reduction)
-        return Match(enlarged(coarse, reduction, left.shape))
+        return enlarged(coarse, reduction, left.shape)
 
-    def match(self, left: Array, right: Array, disparities: float) -> Array:
-        """Disparity of a grey pair at its own size, up to MAX_LEVELS; NaN where invalid."""
+    def match(self, left: Array, right: Array, disparities: float) -> Match:
+        """The same for a grey pair at its own size, with up to MAX_LEVELS disparities."""
         levels = LANES * math.ceil(disparities / LANES)
         if self._totals.shape != (2, *left.shape, levels):
             # Kept between frames: fresh pages of this size cost more than the sweeps that fill them.
@@ -56,11 +58,13 @@ class SemiGlobalMatcher:
         left_planes, right_planes = side_by_side(signatures, [(left,), (right,)], self._threads)
         inputs = left_planes, mirrored(right_planes, levels), left, jump_penalties()
         side_by_side(sweep, [(*inputs, 1, forward), (*inputs, -1, backward)], self._threads)
-        fixed = np.empty(left.shape, np.int16)
+        fixed, clarity = np.empty(left.shape, np.int16), np.empty(left.shape, np.uint8)
         bands = row_bands(len(left), self._threads)
-        side_by_side(choose, [(forward, backward, *band, fixed) for band in bands], self._threads)
+        side_by_side(choose, [(forward, backward, *band, fixed, clarity) for band in bands], self._threads)
         fixed[featureless(left)] = INVALID
         cv2.filterSpeckles(fixed, INVALID, SPECKLE_PIXELS, SUBPIXELS)
+        clarity[fixed < 0] = 0
+        confidence = cv2.blur(cv2.convertScaleAbs(clarity, alpha=1 / FULL_CLARITY), (3, 3))
         # Pinholes and the rim of a hole take their nearest neighbour: an object is safer too wide than too thin.
         fixed = np.where(fixed < 0, cv2.dilate(fixed, np.ones((3, 3), np.uint8)), fixed)
-        return smoothed(cv2.medianBlur(fixed, 3)) * np.float32(1 / SUBPIXELS)
+        return Match(smoothed(cv2.medianBlur(fixed, 3)) * np.float32(1 / SUBPIXELS), confidence)

@@ -10,10 +10,11 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import StereoRig
+from ros_road_depth.kernels import kernel
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
 from ros_road_depth.stereo.ganet import GaNetMatcher
-from ros_road_depth.stereo.match import Matcher
+from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, Matcher
 from ros_road_depth.stereo.sgbm import OpenCvMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
 
@@ -23,11 +24,11 @@ MIN_DISPARITY = 1.0
 
 @dataclass(frozen=True)
 class Disparity:
-    """Pixels, with the principal points' offset removed; NaN where invalid."""
+    """Pixels, with the principal points' offset removed; NaN where invalid. The confidence is a Match's."""
 
     pixels: Array
     focal_baseline: float
-    confidence: Array | None = None
+    confidence: Array
 
     @cached_property
     def depth(self) -> Array:
@@ -63,7 +64,16 @@ class StereoStage:
         rig.camera.check_fits(right, "right image")
         match = self.matcher(left, aligned_right(right, rig), self.search_range(rig))
         pixels = match.pixels + np.float32(round(rig.principal_offset) - rig.principal_offset)
-        pixels[pixels < MIN_DISPARITY] = np.nan
-        confidence = None if match.confidence is None else match.confidence * np.isfinite(pixels)
+        confidence = _discard_faint(pixels, match.confidence.copy())
         # DisparityImage carries f and t as float32; rounding alike here keeps nodes and offline runs equal.
         return Disparity(pixels, float(np.float32(rig.camera.fx)) * float(np.float32(rig.baseline)), confidence)
+
+
+@kernel
+def _discard_faint(pixels: Array, confidence: Array) -> Array:
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            valid = pixels[y, x] >= MIN_DISPARITY
+            pixels[y, x] = pixels[y, x] if valid else np.float32(np.nan)
+            confidence[y, x] = max(confidence[y, x], np.uint8(LOWEST_CONFIDENCE)) if valid else np.uint8(0)
+    return confidence

@@ -13,8 +13,11 @@ UNIQUENESS = 1.05
 
 
 @kernel
-def choose(forward: Array, backward: Array, first_row: int, end_row: int, disparity: Array) -> None:
-    """Write sixteenths of a level, or INVALID where the match is ambiguous or the right image disagrees."""
+def choose(forward: Array, backward: Array, first_row: int, end_row: int, disparity: Array, clarity: Array) -> None:
+    """Write sixteenths of a level, or INVALID where the match is ambiguous or the right image disagrees.
+
+    `clarity` is by how much the winner beats its best rival, as a share of that rival's cost, out of 255.
+    """
     _, width, levels = forward.shape
     tags = np.arange(levels).astype(np.uint16)
     near_winner = np.zeros(2 * levels + 1, np.uint16)
@@ -34,7 +37,9 @@ def choose(forward: Array, backward: Array, first_row: int, end_row: int, dispar
             cost, winner = divmod(smallest(best), MAX_LEVELS)
             for level in range(0, levels, LANES):
                 rival = minimum(rival, add(load(costs, level), load(near_winner, levels - winner + level)))
-            if winner > x or winner == levels - 1 or smallest(rival) // MAX_LEVELS <= cost * UNIQUENESS:
+            rival_cost = smallest(rival) // MAX_LEVELS
+            clarity[y, x] = np.float32(255 * (rival_cost - cost)) / np.float32(rival_cost + 1)
+            if winner > x or winner == levels - 1 or rival_cost <= cost * UNIQUENESS:
                 disparity[y, x] = INVALID
                 continue
             below, above = costs[abs(winner - 1)] // MAX_LEVELS, costs[winner + 1] // MAX_LEVELS

@@ -28,6 +28,7 @@ class DepthFusionNode(StageNode):
             "image": self.input(FRAME["left_image"], Image, when=lambda: self.wanted("fused/points")),
             "sparse": self.input("lidar/sparse_depth", Image),
             "dense": self.input("lidar/depth", Image),
+            "rating": self.input("stereo/confidence", Image),
             "disparity": self.input("stereo/disparity", DisparityImage),
         }
         self._sensors = ""
@@ -55,7 +56,7 @@ class DepthFusionNode(StageNode):
             if "sparse" in parts and "dense" in parts:
                 lidar = LidarDepth(decode_plane(parts["sparse"], "32FC1"), decode_plane(parts["dense"], "32FC1"))
         with self.health.guard("stereo"):
-            stereo = decode_disparity(parts["disparity"]) if "disparity" in parts else None
+            stereo = decode_disparity(parts["disparity"], parts.get("rating")) if "disparity" in parts else None
         mono = decode_plane(parts["mono"], "32FC1") if "mono" in parts else None
         measured = ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth)
         self._sensors = measured or ("none" if mono is None else "mono")

@@ -81,9 +81,9 @@ def _example(
 ) -> StereoExample:
     reduction = reduction_for(left.shape[0] * left.shape[1], disparities)
     left, right = (reduced(cv2.resize(image, None, fx=zoom, fy=zoom), reduction) for image in (left, right))
-    hint = matcher.match(grey(left), grey(right), disparities / reduction)
+    hint = matcher.match(grey(left), grey(right), disparities / reduction).pixels
     if truth is None:
-        mirrored = matcher.match(grey(right[:, ::-1]), grey(left[:, ::-1]), disparities / reduction)[:, ::-1]
+        mirrored = matcher.match(grey(right[:, ::-1]), grey(left[:, ::-1]), disparities / reduction).pixels[:, ::-1]
         labels = np.where(np.abs(seen_from_left(mirrored, hint) - hint) < 0.3, hint, np.nan)
     else:
         labels = _scattered(truth, hint.shape, zoom / reduction)

@@ -75,4 +75,4 @@ def _row_weights(road: Array) -> Array:
     """Rows near the road's far end count most, because each of their pixels covers the most ground."""
     top = int(road.any(axis=1).argmax())
     below = (np.arange(len(road)) - top) / (len(road) - top)
-    return 255 * (0.15 / (np.where(below < 0, -4 * below, below).clip(0.05, 1) + 0.1)) ** 1.4
+    return 255 * (0.15 / (np.where(below < 0, -4 * below, below).clip(0.05, 1) + 0.1)) ** 1.8

@@ -20,6 +20,7 @@ from ros_road_depth.training.road.network import RoadNetwork
 
 CAMERA_ALONE = 0.2
 SPLICED = 0.3
+NEARLY_PLAIN = 0.4
 
 
 def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
@@ -51,6 +52,9 @@ def _render(example: RoadExample, view: Array, random: np.random.Generator) -> S
 
 def _random_view(aspect: float, random: np.random.Generator) -> Array:
     """A map from the sample to the example, both spanning -1 to 1: crop, zoom, mirror, roll and shear."""
+    if random.random() < NEARLY_PLAIN:
+        x, y, zoom = random.normal(0, 0.04, 3)
+        return np.array([[(1 + zoom) * random.choice([-1, 1]), 0, x], [0, 1 + zoom, y], [0, 0, 1]])
     zoom = np.exp(random.uniform(-0.35, 0.12))
     width = height = zoom
     if random.random() < 0.35:
