@@ -31,10 +31,13 @@ $(STAMP): setup.py
 demo: setup
 	$(BIN)/road-depth demo $(INPUT)
 
+# Types are checked against current NumPy and OpenCV, which a ROS install does not have.
 test: setup
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
+ifndef ROS_DISTRO
 	$(BIN)/python -m mypy
+endif
 	$(WORKSPACE) $(BIN)/python -m pytest
 
 reference: setup

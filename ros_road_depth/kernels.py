@@ -6,11 +6,15 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every fast-math licence except those that assume no NaN: NaN is our "unknown".
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+# Keeps a kernel's arithmetic in single precision, where a plain number would widen it.
+single = cast(Callable[[Any], float], np.float32)
 
 
 def kernel(function: Function) -> Function:

@@ -38,7 +38,8 @@ def test_depth_completion(data):
 
 
 @pytest.mark.parametrize(
-    ("method", "sensor", "limit"), [("network", "stereo", 95.8), ("network", "lidar", 94), ("network", "camera", 95), ("geometric", "stereo", 91)]
+    ("method", "sensor", "limit"),
+    [("network", "stereo", 95.8), ("network", "lidar", 94), ("network", "camera", 95), ("geometric", "stereo", 91)],
 )
 def test_road(data, method, sensor, limit):
     assert scores(data / ROAD, [sensor], road__method=method)["road_birds_eye"]["max_f"] > limit
@@ -53,7 +54,9 @@ def test_another_rig(data):
     image = read_image(next(data.glob("nuscenes/samples/CAM_FRONT/*")))
     scan = Scan.from_xyz(np.fromfile(next(data.glob("nuscenes/samples/LIDAR_TOP/*")), np.float32).reshape(-1, 5)[:, :3])
     camera = Camera.from_projection(np.array(front["cam2img"]), 1600, 900)
-    result = Pipeline(always_mono=True)(Frame("", 1, camera, image, scan=scan, lidar_to_camera=np.array(front["lidar2cam"])))
+    result = Pipeline(always_mono=True)(
+        Frame("", 1, camera, image, scan=scan, lidar_to_camera=np.array(front["lidar2cam"]))
+    )
     assert depth_errors(result.mono, result.lidar.sparse)["abs_rel"] < 0.25
     assert result.road.ground.camera_height == pytest.approx(front["cam2ego"][2][3], abs=0.1)
     lane, truck = result.road.mask[650:890, 600:1300], result.road.mask[250:560, 100:450]

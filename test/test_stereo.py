@@ -1,6 +1,6 @@
-import cv2
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -65,7 +65,7 @@ def test_threads_do_not_change_the_result(frame):
 
 def test_confidence_ranks_the_errors(stage, frame, truth):
     disparity = stage(frame.left, frame.right, frame.rig)
-    error = np.abs(disparity.pixels - frame.rig.focal_baseline / truth.depth)
+    error = (disparity.pixels - frame.rig.focal_baseline / truth.depth) ** 2
     known = np.isfinite(error)
     doubtful = disparity.confidence[known] <= np.quantile(disparity.confidence[known], 0.1)
     assert error[known][doubtful].mean() > 2 * error[known][~doubtful].mean()

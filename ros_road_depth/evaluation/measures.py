@@ -26,7 +26,7 @@ def filled_from_nearest(depth: Array) -> Array:
     if holes.all():
         return np.zeros_like(depth)
     _, nearest = cv2.distanceTransformWithLabels(holes.view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    return depth[~holes][nearest - 1]
+    return depth[~holes][nearest.astype(int) - 1]
 
 
 def depth_errors(depth: Array, truth: Array) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ros_road_depth.kernels import inlined
+from ros_road_depth.kernels import inlined, single
 
 _FINEST = 0.01
 _PER_DOUBLING = 20
@@ -13,6 +13,6 @@ SIGMA_OF_CONFIDENCE = (_FINEST * 2 ** ((255 - np.arange(256)) / _PER_DOUBLING)).
 def confidence_of(sigma: float) -> np.uint8:
     """At least 1, because 0 stands for no depth."""
     # A float's bits are its logarithm to within 0.05, and unlike log2 they vectorise.
-    doublings = np.float32(np.float32(sigma * np.float32(1 / _FINEST)).view(np.int32)) * np.float32(2**-23)
-    level = np.float32(255.5) - np.float32(_PER_DOUBLING) * (doublings - np.float32(126.957))
-    return np.uint8(min(max(level, np.float32(1)), np.float32(255)))
+    doublings = single(np.float32(sigma * single(1 / _FINEST)).view(np.int32)) * single(2**-23)
+    level = single(255.5) - single(_PER_DOUBLING) * (doublings - single(126.957))
+    return np.uint8(min(max(level, single(1)), single(255)))

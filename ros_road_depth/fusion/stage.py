@@ -9,7 +9,7 @@ import numpy as np
 from ros_road_depth.arrays import Array, packed
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE, confidence_of
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import kernel, single
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.match import FINEST_SIGMA
@@ -51,7 +51,8 @@ class FusionStage:
             camera.check_fits(mono, "monocular depth")
             return FusedDepth(*_rate_estimate(packed(mono), self._max_depth))
         dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
-        gaps = rating = np.zeros(camera.shape, np.uint8)
+        gaps: Array = np.zeros(camera.shape, np.uint8)
+        rating = gaps
         if lidar:
             camera.check_fits(lidar.dense, "LiDAR depth")
             camera.check_fits(lidar.sparse, "sparse LiDAR depth")
@@ -75,8 +76,8 @@ def _rate_estimate(estimate: Array, max_depth: float) -> tuple[Array, Array]:
         for x in range(estimate.shape[1]):
             z = estimate[y, x]
             known = (z > 0.1) & (z <= max_depth)
-            depth[y, x] = z if known else np.float32(np.nan)
-            confidence[y, x] = confidence_of(np.float32(MONO_SIGMA) * z) if known else np.uint8(0)
+            depth[y, x] = z if known else single(np.nan)
+            confidence[y, x] = confidence_of(single(MONO_SIGMA) * z) if known else np.uint8(0)
     return depth, confidence
 
 
@@ -91,21 +92,21 @@ def _fuse(
         above, below = dense[max(y - 1, 0)], dense[min(y + 1, len(dense) - 1)]
         for x in range(dense.shape[1]):
             lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]
-            lidar_sigma = np.float32(RANGE_SIGMA) + lidar * (np.float32(RETURN_SIGMA) + gap_sigma * gaps[y, x])
+            lidar_sigma = single(RANGE_SIGMA) + lidar * (single(RETURN_SIGMA) + gap_sigma * gaps[y, x])
             stereo = focal_baseline / disparity[y, x]
-            stereo_sigma = stereo * np.float32(255 * FINEST_SIGMA) / (disparity[y, x] * np.float32(rating[y, x]))
+            stereo_sigma = stereo * single(255 * FINEST_SIGMA) / (disparity[y, x] * single(rating[y, x]))
             variance = lidar_sigma * lidar_sigma + stereo_sigma * stereo_sigma
             # Stereo overlooks thin poles, so an upright LiDAR surface in front of it stays.
             upright = (lidar < stereo) & (abs(below[x] - above[x]) < slant * lidar * lidar)
             # And between distant rings, only stereo sees a low obstacle.
-            unscanned = (stereo < lidar) & (gap_sigma * gaps[y, x] > np.float32(GAP_SIGMA * WIDE_GAP))
+            unscanned = (stereo < lidar) & (gap_sigma * gaps[y, x] > single(GAP_SIGMA * WIDE_GAP))
             surer = (not stereo_sigma < lidar_sigma) & (not unscanned)
             use_lidar = (lidar > 0) & ((gaps[y, x] == 0) | upright | surer)
             z, sigma = (lidar, lidar_sigma) if use_lidar else (stereo, stereo_sigma)
-            if (lidar - stereo) * (lidar - stereo) < np.float32(9) * variance:
+            if (lidar - stereo) * (lidar - stereo) < single(9) * variance:
                 z = lidar + (stereo - lidar) * lidar_sigma * lidar_sigma / variance
                 sigma = lidar_sigma * stereo_sigma / np.sqrt(variance)
             known = (z > 0) & (z <= max_depth)
-            depth[y, x] = z if known else np.float32(np.nan)
+            depth[y, x] = z if known else single(np.nan)
             confidence[y, x] = confidence_of(sigma) if known else np.uint8(0)
     return depth, confidence

@@ -6,7 +6,7 @@ Samples are rows of (forward, left, up, tolerance) in the level frame, ordered b
 import numpy as np
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.kernels import inlined, kernel, single
 
 # Knots lie at (row * ROOT_STEP)^2 metres ahead: close where measurements are dense, and out to 90 m.
 ROWS, ROOT_STEP = 26, 0.38
@@ -30,13 +30,11 @@ def fit_surface(samples: Array) -> Array:
 
 @inlined
 def _cell(forward: float, left: float) -> tuple[int, int, float, float]:
-    step = np.float32(ROOT_STEP * ROOT_STEP)
-    row = min(int(np.sqrt(max(forward, np.float32(0)) / step)), ROWS - 2)
-    along = (forward / step - np.float32(row * row)) / np.float32(2 * row + 1)
-    position = min(
-        max(left / np.float32(COLUMN_STEP) + np.float32(COLUMNS // 2), np.float32(0)), np.float32(COLUMNS - 1.001)
-    )
-    return row, int(position), along, position - np.float32(int(position))
+    step = single(ROOT_STEP * ROOT_STEP)
+    row = min(int(np.sqrt(max(forward, single(0)) / step)), ROWS - 2)
+    along = (forward / step - single(row * row)) / single(2 * row + 1)
+    position = min(max(left / single(COLUMN_STEP) + single(COLUMNS // 2), single(0)), single(COLUMNS - 1.001))
+    return row, int(position), along, position - single(int(position))
 
 
 @inlined
@@ -52,15 +50,15 @@ def _follow_profile(samples: Array) -> Array:
     """March ahead, bending near each knot towards the line that most samples lie on. A step fits no such line."""
     knots = ((np.arange(ROWS + 1) * ROOT_STEP) ** 2).astype(np.float32)
     starts = np.searchsorted(samples[:, 0].copy(), knots)
-    profile, slope = np.zeros(ROWS, np.float32), np.float32(0)
+    profile, slope = np.zeros(ROWS, np.float32), single(0)
     for row in range(ROWS - 1):
         span = knots[row + 1] - knots[row]
-        bend = hinge = np.float32(0)
+        bend = hinge = single(0)
         if starts[row + 1] > starts[row]:
             ahead = samples[starts[row] : starts[row + 2] : (starts[row + 2] - starts[row]) // MAX_VOTERS + 1]
             bend, hinge = _best_bend(ahead, knots[row], span, profile[row], slope)
         profile[row + 1] = profile[row] + slope * span + bend * (span - hinge)
-        profile[row] += bend * max(-hinge, np.float32(0))
+        profile[row] += bend * max(-hinge, single(0))
         slope += bend
     return profile
 
@@ -70,19 +68,19 @@ def _best_bend(samples: Array, start: float, span: float, level: float, slope: f
     """The change of slope, and how far past `start` it happens. None unless many samples agree."""
     votes, total = np.zeros(len(_BENDS), np.float32), 0.0
     for index in range(len(samples)):
-        run, left, scale = samples[index, 0] - start, samples[index, 1], np.float32(1) / samples[index, 3]
+        run, left, scale = samples[index, 0] - start, samples[index, 1], single(1) / samples[index, 3]
         rise = samples[index, 2] - level - slope * run
-        weight = np.float32(1 / (1 + (left / (3 + 0.1 * samples[index, 0])) ** 4))
+        weight = single(1 / (1 + (left / (3 + 0.1 * samples[index, 0])) ** 4))
         total += weight
         for choice in range(len(_BENDS)):
-            miss = (rise - _BENDS[choice] * max(run - _HINGES[choice] * span, np.float32(0))) * scale
-            votes[choice] += weight * max(np.float32(1) - miss * miss, np.float32(0))
+            miss = (rise - _BENDS[choice] * max(run - _HINGES[choice] * span, single(0))) * scale
+            votes[choice] += weight * max(single(1) - miss * miss, single(0))
     best, best_score = -1, 0.0
     for choice in range(len(_BENDS)):
         score = votes[choice] * (1 - abs(_BENDS[choice]))
         if score > best_score and votes[choice] > max(0.42 * total, 8) and abs(slope + _BENDS[choice]) <= MAX_SLOPE:
             best, best_score = choice, score
-    return (_BENDS[best], _HINGES[best] * span) if best >= 0 else (np.float32(0), np.float32(0))
+    return (_BENDS[best], _HINGES[best] * span) if best >= 0 else (single(0), single(0))
 
 
 @inlined

@@ -19,7 +19,8 @@ def _upsample(sparse: Array, down: int, across: int) -> Array:
     total, weights = np.zeros(sparse.shape, np.float32), np.zeros(sparse.shape, np.float32)
     rows, columns = np.nonzero(sparse > 0)
     for summing in (False, True):
-        for row, column in zip(rows, columns):  # noqa: B905 - Numba's zip takes no keyword
+        for index in range(len(rows)):
+            row, column = int(rows[index]), int(columns[index])
             z = sparse[row, column]
             for y in range(max(row - down, 0), min(row + down + 1, height)):
                 for x in range(max(column - across, 0), min(column + across + 1, width)):

@@ -5,7 +5,7 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.kernels import inlined, kernel, single
 from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V
 from ros_road_depth.lidar.spacing import Spacing
 
@@ -44,9 +44,9 @@ def _ring_crossings(
     for index in range(len(returns)):
         u, v, value = returns[index, U], returns[index, V], returns[index, INVERSE_DEPTH]
         # Equal angles span more pixels towards the sides.
-        reach = np.float32(along * max(0.65 * (1 + ((u - cx) / fx) ** 2), 1.15))
+        reach = single(along * max(0.65 * (1 + ((u - cx) / fx) ** 2), 1.15))
         for column in range(max(int(u - reach + 1), 0), min(int(u + reach) + 1, width)):
-            weight = np.float32(reach - abs(column - u) + 1e-3)
+            weight = single(reach - abs(column - u) + 1e-3)
             last = counts[column] - 1
             if last < 0 or (v - rows[column, last] > thickness and last < height):
                 rows[column, last + 1], values[column, last + 1], weights[column] = v, value, weight
@@ -69,7 +69,7 @@ def _slope(v: Array, w: Array, gap: int) -> float:
 @inlined
 def _draw(column: Array, start: float, end: float, row: float, value: float, slope: float) -> None:
     for y in range(max(int(start + 1), 0), min(int(end + 1), len(column))):
-        column[y] = value + slope * (np.float32(y) - row)
+        column[y] = value + slope * (single(y) - row)
 
 
 @kernel
@@ -77,7 +77,7 @@ def _fill_columns(
     rows: Array, values: Array, counts: Array, height: int, between: float, widest: float, steepest: float
 ) -> Array:
     filled = np.zeros((len(counts), height), np.float32)
-    flat = np.float32(0)
+    flat = single(0)
     for index in range(len(counts)):
         column, v, w, last = filled[index], rows[index], values[index], counts[index] - 1
         if last < 0:
@@ -108,9 +108,9 @@ def _to_depth(median: Array, inverse: Array, ring: int) -> Array:
     for x in range(median.shape[0]):
         for y in range(ring, median.shape[1]):
             value = inverse[x, y]
-            upright = abs(value - inverse[x, y - ring]) < np.float32(SAME_SURFACE) * value
-            thin = (value > np.float32(THIN_OBJECT_CONTRAST) * median[x, y]) & upright
+            upright = abs(value - inverse[x, y - ring]) < single(SAME_SURFACE) * value
+            thin = (value > single(THIN_OBJECT_CONTRAST) * median[x, y]) & upright
             median[x, y] = value if thin else median[x, y]
         for y in range(median.shape[1]):
-            median[x, y] = np.float32(1) / median[x, y] if median[x, y] > 0 else np.float32(np.nan)
+            median[x, y] = single(1) / median[x, y] if median[x, y] > 0 else single(np.nan)
     return median

@@ -4,7 +4,7 @@ import numpy as np
 
 from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import kernel, single
 from ros_road_depth.lidar.scan import Motion, Scan
 
 MIN_DEPTH = 0.1
@@ -39,12 +39,12 @@ def _project(points: Array, velocity: Array, pose: Array, intrinsics: Array, wid
         z = pose[2, 0] * a + pose[2, 1] * b + pose[2, 2] * c + pose[2, 3]
         if not MIN_DEPTH < z < MAX_DEPTH:
             continue
-        inverse = np.float32(1) / z
+        inverse = single(1) / z
         x = (pose[0, 0] * a + pose[0, 1] * b + pose[0, 2] * c + pose[0, 3]) * inverse
         y = (pose[1, 0] * a + pose[1, 1] * b + pose[1, 2] * c + pose[1, 3]) * inverse
         u, v = fx * x + cx, fy * y + cy
         if -0.49 < u < width - 0.51 and -0.49 < v < height - 0.51:
-            from_lidar = np.float32(1) / max(z - pose[2, 3], np.float32(MIN_DEPTH))
+            from_lidar = single(1) / max(z - pose[2, 3], single(MIN_DEPTH))
             returns[count, U], returns[count, V], returns[count, INVERSE_DEPTH] = u, v, inverse
             returns[count, PARALLAX_U] = fx * (pose[0, 3] - x * pose[2, 3]) * from_lidar
             returns[count, PARALLAX_V] = fy * (pose[1, 3] - y * pose[2, 3]) * from_lidar
@@ -58,7 +58,7 @@ def z_buffer(returns: Array, height: int, width: int) -> Array:
     depth = np.full((height, width), np.nan, np.float32)
     for index in range(len(returns)):
         row, column = int(returns[index, V] + 0.5), int(returns[index, U] + 0.5)
-        z = np.float32(1) / returns[index, INVERSE_DEPTH]
+        z = single(1) / returns[index, INVERSE_DEPTH]
         if not depth[row, column] <= z:
             depth[row, column] = z
     return depth

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ros_road_depth.arrays import Array, packed
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import kernel, single
 from ros_road_depth.road.scene import Scene
 
 ITERATIONS = 4
@@ -25,7 +25,7 @@ def mean_field(unary: Array, colour: Array, scene: Scene) -> Array:
     for _ in range(ITERATIONS):
         belief = packed(np.tanh(logits / 2))
         along = _from_nearer_rows(belief, scene.left, scene.height)
-        logits = unary + np.float32(STRIP_WEIGHT) * along + np.float32(PAIRWISE) * _spread(belief, across, down)
+        logits = unary + single(STRIP_WEIGHT) * along + single(PAIRWISE) * _spread(belief, across, down)
     return logits
 
 
@@ -41,7 +41,7 @@ def _from_nearer_rows(belief: Array, left: Array, height: Array) -> Array:
                 heard[y, x] = strips[int(position)]
                 totals[int(position)] += belief[y, x]
                 counts[int(position)] += 1
-        strips += np.float32(STRIP_RATE) * (totals - counts * strips) / np.maximum(counts, np.float32(1))
+        strips += single(STRIP_RATE) * (totals - counts * strips) / np.maximum(counts, single(1))
     return heard
 
 

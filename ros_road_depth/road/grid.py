@@ -10,7 +10,7 @@ from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.geometry.surface import COLUMNS, ROWS, elevation
 from ros_road_depth.geometry.transforms import rigid
-from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.kernels import inlined, kernel, single
 from ros_road_depth.road.obstacle_rule import measure, measurements
 from ros_road_depth.settings import Settings
 
@@ -78,7 +78,7 @@ def _look_at_cells(
     """Each cell looks up its pixel, which leaves no gaps where one image row spans many cells."""
     for j in range(cells.shape[0]):
         for i in range(cells.shape[1]):
-            forward, left = np.float32((i + 0.5) * side), np.float32(right_edge + (j + 0.5) * side)
+            forward, left = single((i + 0.5) * side), single(right_edge + (j + 0.5) * side)
             up = elevation(surface, forward, left)
             u = projection[0, 0] * forward + projection[0, 1] * left + projection[0, 2] * up + projection[0, 3]
             v = projection[1, 0] * forward + projection[1, 1] * left + projection[1, 2] * up + projection[1, 3]

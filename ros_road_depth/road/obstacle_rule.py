@@ -8,7 +8,7 @@ from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground, level_point
 from ros_road_depth.geometry.surface import elevation
-from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.kernels import inlined, kernel, single
 
 # An obstacle's foot is followed down to this height, while it stays this share of its depth from the part above.
 FOOT_HEIGHT, FOOT_DEPTH = 0.03, 0.015
@@ -57,6 +57,6 @@ def _erase(
             _, _, height, doubt = measure(pose, surface, columns[x], rows[y], z, confidence[y, x])
             if abs(height) - doubt >= limit:
                 probability[y, x] = 0
-                standing_at[x] = z if height > 0 else np.float32(0)
+                standing_at[x] = z if height > 0 else single(0)
             elif height - doubt > FOOT_HEIGHT and abs(z - standing_at[x]) < FOOT_DEPTH * z:
                 probability[y, x] = 0

@@ -40,7 +40,7 @@ class BagWriter:
     def write_static(self, transform: TransformStamped, time: int) -> None:
         """Built through rosbags, because a standalone install has no tf2_msgs."""
         kind = "tf2_msgs/msg/TFMessage"
-        entry = self._types.deserialize_cdr(serialize_message(transform), "geometry_msgs/msg/TransformStamped")
+        entry: Any = self._types.deserialize_cdr(serialize_message(transform), "geometry_msgs/msg/TransformStamped")
         self._write(
             "/tf_static", kind, self._types.serialize_cdr(self._types.types[kind]([entry]), kind), time, _LATCHED
         )

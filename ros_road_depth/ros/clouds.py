@@ -44,7 +44,8 @@ def decode_cloud(message: PointCloud2) -> Sweep:
     with np.errstate(all="ignore"):
         for column, name in enumerate("xyz"):
             points[:, column] = records[name]
-        times = _seconds_from(stamp, records[records.dtype.names[3]]) if len(records.dtype) > 3 else None
+        names = records.dtype.names or ()
+        times = _seconds_from(stamp, records[names[3]]) if len(names) > 3 else None
     if times is None:
         return Sweep(message.header, stamp, Scan(points), False)
     points[:, 3] = times

@@ -72,7 +72,12 @@ def run_trial(
             node.create_subscription(OUTPUTS[topic], topic, listener, 10)
         launched = time.monotonic()
         with running_nodes(sensors, namespace, topics, parameters) as processes:
-            if not wait_until(lambda: processes.check() or not not_ready(node, namespace, processes), START_SECONDS):
+
+            def started() -> bool:
+                processes.check()
+                return not not_ready(node, namespace, processes)
+
+            if not wait_until(started, START_SECONDS):
                 raise InputError(f"the nodes did not start: {', '.join(not_ready(node, namespace, processes))}")
             ready = time.monotonic()
             player.wait_for_subscribers(3.0)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import kernel, single
 from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.winner import INVALID, SUBPIXELS
 
@@ -34,14 +34,14 @@ def _smooth(padded: Array) -> Array:
                     total[x] += np.int16(a + b) if near else np.int16(0)
                     count[x] += np.int16(2) if near else np.int16(0)
         for x in range(width):
-            value = np.float32(centre[x]) + np.float32(total[x]) / np.float32(count[x])
-            result[y, x] = value if centre[x] >= 0 else np.float32(np.nan)
+            value = single(centre[x]) + single(total[x]) / single(count[x])
+            result[y, x] = value if centre[x] >= 0 else single(np.nan)
     return result
 
 
 def enlarged(match: Match, reduction: int, shape: tuple[int, ...]) -> Match:
     """At full size, with disparity interpolated within a surface, but never across a depth edge or into a hole."""
-    coarse = match.pixels * np.float32(reduction)
+    coarse = match.pixels * single(reduction)
     smooth = cv2.resize(coarse, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_LINEAR)
     _keep_edges(smooth, coarse, reduction)
     confidence = cv2.resize(match.confidence, None, fx=reduction, fy=reduction, interpolation=cv2.INTER_LINEAR)
@@ -51,7 +51,7 @@ def enlarged(match: Match, reduction: int, shape: tuple[int, ...]) -> Match:
 @kernel
 def _keep_edges(smooth: Array, coarse: Array, reduction: int) -> None:
     nearest = np.empty(smooth.shape[1], np.float32)
-    tolerance = np.float32(0.25 * reduction)
+    tolerance = single(0.25 * reduction)
     for row in range(coarse.shape[0]):
         for offset in range(reduction):
             for x in range(coarse.shape[1]):

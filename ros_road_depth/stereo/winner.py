@@ -3,7 +3,7 @@
 import numpy as np
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel
+from ros_road_depth.kernels import kernel, single
 from ros_road_depth.stereo.lanes import LANES, add, load, minimum, smallest, store, tagged, widened, words_of
 
 MAX_LEVELS = 128
@@ -38,12 +38,12 @@ def choose(forward: Array, backward: Array, first_row: int, end_row: int, dispar
             for level in range(0, levels, LANES):
                 rival = minimum(rival, add(load(costs, level), load(near_winner, levels - winner + level)))
             rival_cost = smallest(rival) // MAX_LEVELS
-            clarity[y, x] = np.float32(255 * (rival_cost - cost)) / np.float32(rival_cost + 1)
+            clarity[y, x] = single(255 * (rival_cost - cost)) / single(rival_cost + 1)
             if winner > x or winner == levels - 1 or rival_cost <= cost * UNIQUENESS:
                 disparity[y, x] = INVALID
                 continue
             below, above = costs[abs(winner - 1)] // MAX_LEVELS, costs[winner + 1] // MAX_LEVELS
-            shift = np.float32(below - above) / np.float32(2 * max(max(below, above) - cost, 1))
+            shift = single(below - above) / single(2 * max(max(below, above) - cost, 1))
             disparity[y, x] = np.int16((winner + shift) * SUBPIXELS + 0.5)
         for x in range(width):
             winner = (disparity[y, x] + SUBPIXELS // 2) // SUBPIXELS

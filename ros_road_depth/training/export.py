@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -55,9 +56,9 @@ def export(
     onnx.helper.set_model_props(
         model, {**metadata, "format_version": str(FORMAT_VERSION), "weights": json.dumps(list(network.state_dict()))}
     )
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(model.SerializeToString())
-    try:
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        partial = Path(scratch) / path.name
+        partial.write_bytes(model.SerializeToString())
         shapes = {name: tuple(value.shape[1:]) for name, value in inputs.items()}
         session = Model(partial, metadata["kind"], lambda _: shapes, ComputeSettings(provider="cpu"))
         actual = session(**{name: value[0].numpy() for name, value in inputs.items()})
@@ -66,8 +67,6 @@ def export(
         if not difference <= TOLERANCE:
             raise InputError(f"the ONNX export differs from PyTorch by {difference:.2%}, so {path} was not written")
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
     return difference
 
 

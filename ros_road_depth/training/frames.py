@@ -1,11 +1,13 @@
 """The frames of a recording that training keeps in memory."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
 from ros_road_depth.frame import Frame
@@ -13,6 +15,7 @@ from ros_road_depth.recordings.recording import Recording
 from ros_road_depth.recordings.sources import open_recording
 
 MAX_FRAMES = 1000
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,7 @@ class Source:
             entries, f"reading {self.name}", math.ceil(len(recording) / stride), unit="frame", mininterval=2
         ):
             yield entry.load()
+
+
+def pick(items: Sequence[Item], random: np.random.Generator) -> Item:
+    return items[int(random.integers(len(items)))]

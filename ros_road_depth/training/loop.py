@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,17 @@ class Schedule:
     seed: int
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Small gradients would otherwise slow a CPU several times over."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_flushing_denormals()
 def train(
     network: nn.Module,
     identity: dict[str, str],
@@ -37,7 +49,6 @@ def train(
     path: Path,
 ) -> None:
     """Train until `path` holds the last step. Each step seeds itself, so a resumed run equals an unbroken one."""
-    torch.set_flush_denormal(True)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device).train()
     for layer in network.modules():

@@ -13,6 +13,7 @@ from ros_road_depth.mono.network_input import FOCAL, mono_input
 from ros_road_depth.training.export import contract, example_image, export
 from ros_road_depth.training.fcrn.examples import MonoExample
 from ros_road_depth.training.fcrn.layers import berhu
+from ros_road_depth.training.frames import pick
 from ros_road_depth.training.lighting import relight
 from ros_road_depth.training.loop import Sample
 
@@ -22,8 +23,8 @@ VIEWS = ((128, 416), (128, 416), (160, 320))
 
 def draw_mono_sample(sources: Sequence[Sequence[MonoExample]], random: np.random.Generator, step: int) -> Sample:
     """A zoomed view is labelled as a nearer scene, since the network takes every image for one focal length."""
-    source = sources[random.integers(len(sources))]
-    example, (height, width) = source[random.integers(len(source))], VIEWS[step % len(VIEWS)]
+    source = pick(sources, random)
+    example, (height, width) = pick(source, random), VIEWS[step % len(VIEWS)]
     camera = example.camera
     zoom = np.exp(random.uniform(-0.12, 0.25)) * max(height * camera.fy / (camera.height * FOCAL) / 1.1, 1)
     down = camera.fy / FOCAL / zoom

@@ -111,7 +111,7 @@ class CompactGaNet(nn.Module):
         stretch = (1 - (levels.reshape(-1, 1) / 2 - few.reshape(1, -1)).abs()).relu()
         with torch.autocast(left.device.type, enabled=False):
             prior = (stretch @ coarse_logits.flatten(2)).unflatten(2, coarse_logits.shape[2:])
-        matches = correlation(*(self.middle_match(features) for features in middle), levels)
+        matches = correlation(self.middle_match(middle[0]), self.middle_match(middle[1]), levels)
         middle_logits = doubled(prior * self.gains[0]) + functional.avg_pool2d(matches.float(), 3, 1, 1) * self.gains[1]
         answers = [
             doubled(doubled(4 * soft_argmin(coarse_logits, few, 1))),

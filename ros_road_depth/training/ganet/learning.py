@@ -12,6 +12,7 @@ from torch.nn import functional
 from ros_road_depth.arrays import Array
 from ros_road_depth.stereo.network_input import levels_input, standardised
 from ros_road_depth.training.export import contract, example_image, export
+from ros_road_depth.training.frames import pick
 from ros_road_depth.training.ganet.compact import CompactGaNet, Estimate
 from ros_road_depth.training.ganet.examples import StereoExample
 from ros_road_depth.training.loop import Sample
@@ -22,8 +23,8 @@ PHOTOMETRIC = 0.1
 
 
 def draw_stereo_sample(sources: Sequence[Sequence[StereoExample]], random: np.random.Generator, _step: int) -> Sample:
-    source = sources[random.integers(len(sources))]
-    example = source[random.integers(len(source))]
+    source = pick(sources, random)
+    example = pick(source, random)
     gamma, colours = np.exp(random.normal(0, 0.2)), random.permutation(3) if random.random() < 0.3 else np.arange(3)
     colours = colours[[0, 0, 0]] if random.random() < 0.15 else colours
     left, right = (standardised(_exposed(image, gamma, random))[colours] for image in (example.left, example.right))

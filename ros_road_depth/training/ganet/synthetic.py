@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array
+from ros_road_depth.training.frames import pick
 
 WIDTH, HEIGHT = 768, 256
 
@@ -68,7 +69,7 @@ def _shape(random: np.random.Generator) -> Array:
 
 
 def _texture(pictures: Sequence[Array], random: np.random.Generator) -> Array:
-    picture = pictures[random.integers(len(pictures))]
+    picture = pick(pictures, random)
     centre = (random.random(2) * picture.shape[1::-1]).tolist()
     view = cv2.getRotationMatrix2D(centre, random.uniform(0, 360), np.exp(random.uniform(-0.2, 1.2)))
     return cv2.warpAffine(picture, view, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)

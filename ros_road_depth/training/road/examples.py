@@ -65,7 +65,7 @@ def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.rando
 
 
 def _example(image: Array, label: RoadLabel, geometries: list[Array]) -> RoadExample:
-    channels = np.dstack([255 * label.road, label.valid * _row_weights(label.road)[:, None]]).astype(np.uint8)
+    channels: Array = np.dstack([255 * label.road, label.valid * _row_weights(label.road)[:, None]]).astype(np.uint8)
     scale = min(MAX_WIDTH / image.shape[1], 1)
     image, channels = (cv2.resize(x, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for x in (image, channels))
     return RoadExample(image, channels, geometries)

@@ -12,6 +12,7 @@ from ros_road_depth.arrays import Array
 from ros_road_depth.road.network_input import GEOMETRY_SHAPE, IMAGE_SIZE, INPUT_SHAPES, LEFTWARD_CHANNEL, colour_input
 from ros_road_depth.road.scene import SCENE_SIZE
 from ros_road_depth.training.export import contract, example_image, export
+from ros_road_depth.training.frames import pick
 from ros_road_depth.training.layers import doubled
 from ros_road_depth.training.lighting import relight
 from ros_road_depth.training.loop import Sample
@@ -25,8 +26,8 @@ NEARLY_PLAIN = 0.4
 
 def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
     """Some samples are one street on the left and another on the right, which multiplies the few streets there are."""
-    source = sources[random.integers(len(sources))]
-    one, other = (source[index] for index in random.integers(len(source), size=2))
+    source = pick(sources, random)
+    one, other = pick(source, random), pick(source, random)
     view = _random_view(one.image.shape[1] / one.image.shape[0], random)
     sample = _render(one, view, random)
     if random.random() < SPLICED:
