@@ -20,13 +20,19 @@ THIN_OBJECT_CONTRAST = 1.5
 
 
 def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
-    """Work runs down columns, on a transposed image in which 0 is unknown."""
+    """Work runs down columns, on a transposed image that starts just above the top ring and in which 0 is unknown."""
     ordered = returns.take(np.argsort(returns[:, V].astype(np.uint16), kind="stable"), axis=0)
-    thickness = max(RING_THICKNESS * spacing.between, 1.0)
-    crossings = _ring_crossings(ordered, *camera.size, spacing.along, thickness, camera.cx, camera.fx)
+    top = max(int(ordered[0, V] - spacing.between) - 4, 0)
+    ordered[:, V] -= top
+    thickness, height = max(RING_THICKNESS * spacing.between, 1.0), camera.height - top
+    crossings = _ring_crossings(ordered, camera.width, height, spacing.along, thickness, camera.cx, camera.fx)
     widest = min(MAX_GAP * spacing.between, MAX_GAP_RADIANS * camera.fy)
-    inverse = _fill_columns(*crossings, camera.height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
-    return cv2.transpose(_to_depth(cv2.medianBlur(cv2.medianBlur(inverse, 5), 5), inverse, int(spacing.between) + 1))
+    inverse = _fill_columns(*crossings, height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
+    smooth = cv2.medianBlur(cv2.medianBlur(inverse, 5), 5)
+    depth = np.empty(camera.shape, np.float32)
+    depth[:top] = np.nan
+    cv2.transpose(_to_depth(smooth, inverse, int(spacing.between) + 1), depth[top:])
+    return depth
 
 
 @inlined

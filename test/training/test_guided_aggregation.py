@@ -65,7 +65,7 @@ def test_lga_applies_its_filter_twice(levels, height, width):
 @given(sides, st.integers(2, 9))
 def test_the_correlation_pairs_each_pixel_with_those_to_its_left(levels, width):
     left, right = noise(1, 3, 2, width), noise(1, 3, 2, width).flip(1)
-    volume = correlation(left, right, torch.zeros(1, levels))
+    volume = correlation(left, right, torch.arange(levels)[None])
     for d, x in product(range(levels), range(width)):
         expected = (left[..., x] * right[..., x - d]).sum(1) if d <= x else 0
         np.testing.assert_allclose(volume[:, d, :, x], expected, atol=1e-5)

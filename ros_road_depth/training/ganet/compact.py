@@ -19,6 +19,7 @@ CHANNELS = 2
 HINT_OFFSETS = ((0, -3), (0, 3), (-2, 0), (2, 0))
 CANDIDATES = len(HINT_OFFSETS) + 3
 LGA_RADIUS = 1
+BLOCK = 16
 
 
 class Estimate(NamedTuple):
@@ -34,22 +35,34 @@ class Estimate(NamedTuple):
 
 def correlation(left: Tensor, right: Tensor, levels: Tensor) -> Tensor:
     """N x D x H x W dot products of each left pixel with the right pixel d columns to its left; 0 out of view."""
-    batch, _, height, width = left.shape
-    count = levels.shape[1]
-    right = torch.cat([torch.zeros_like(right[..., :1]).expand(-1, -1, -1, count - 1), right], 3)
-    # One matrix product a row is far cheaper than D shifted ones. Rows read one longer shear its band upright.
-    pairs = (left.permute(0, 2, 3, 1) @ right.permute(0, 2, 1, 3)).flatten(2)
-    span = width + count
-    band = pairs[..., : (width - 1) * span].reshape(batch, height, width - 1, span)[..., :count]
-    band = torch.cat([band, pairs[:, :, None, (width - 1) * span :]], 2)
-    return band.permute(0, 3, 1, 2).flip(1)
+    # A matrix product for each block of a row is far cheaper than D shifted products, though only a band of it is used.
+    count, width = levels.shape[1], left.shape[3]
+    starts = torch.arange(0, width, BLOCK, device=left.device)[:, None]
+    own = (starts + torch.arange(BLOCK, device=left.device)).clamp(max=width - 1)
+    # Each block's partners run leftwards. Column 0 of the padded row stands for all that is out of view.
+    partners = (starts + BLOCK - torch.arange(BLOCK + count, device=left.device)).clamp(min=0).clamp(max=width)
+    left, right = left.permute(0, 2, 3, 1), functional.pad(right, [1, 0]).permute(0, 2, 3, 1)
+    pairs = (left[:, :, own] @ right[:, :, partners].transpose(3, 4)).flatten(3)
+    # Reading the products in rows one shorter shears the band upright.
+    band = pairs[..., BLOCK - 1 : -1].reshape(*pairs.shape[:3], BLOCK, -1)[..., :count]
+    return band.flatten(2, 3)[:, :, :width].permute(0, 3, 1, 2)
 
 
-def soft_argmin(logits: Tensor, values: Tensor, reach: float) -> Tensor:
-    """The mean of the values within `reach` of the likeliest. A mean over all would land between two surfaces."""
-    best, index = logits.max(1, keepdim=True)
-    near = (values - values.expand_as(logits).gather(1, index)).abs() <= reach
-    weights = (logits - best).clamp(min=-30).exp() * near
+def soft_argmin(logits: Tensor) -> Tensor:
+    """Over the likeliest level and its two neighbours. A mean over all would land between two surfaces."""
+    levels = logits.argmax(1, keepdim=True) + torch.arange(-1, 2, device=logits.device).reshape(3, 1, 1)
+    inside = levels.clamp(min=0).clamp(max=logits.shape[1] - 1)
+    return _weighted_mean(inside.float(), logits.gather(1, inside), levels == inside)
+
+
+def _chosen(logits: Tensor, candidates: Tensor) -> Tensor:
+    """The likeliest candidate, averaged with those within a pixel of it."""
+    near = (candidates - candidates.gather(1, logits.argmax(1, keepdim=True))).abs() <= 1
+    return _weighted_mean(candidates, logits, near)
+
+
+def _weighted_mean(values: Tensor, logits: Tensor, counted: Tensor) -> Tensor:
+    weights = (logits - logits.amax(1, keepdim=True)).clamp(min=-30).exp() * counted
     return (weights * values).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
 
 
@@ -114,8 +127,8 @@ class CompactGaNet(nn.Module):
         matches = correlation(self.middle_match(middle[0]), self.middle_match(middle[1]), levels)
         middle_logits = doubled(prior * self.gains[0]) + functional.avg_pool2d(matches.float(), 3, 1, 1) * self.gains[1]
         answers = [
-            doubled(doubled(4 * soft_argmin(coarse_logits, few, 1))),
-            _repeated(2 * soft_argmin(middle_logits, levels, 1), 2.0),
+            doubled(doubled(4 * soft_argmin(coarse_logits))),
+            _repeated(2 * soft_argmin(middle_logits), 2.0),
         ]
         candidates = torch.cat([hint, *answers, *(_shifted(hint, *offset) for offset in HINT_OFFSETS)], 1).detach()
         relative = candidates - hint
@@ -125,7 +138,7 @@ class CompactGaNet(nn.Module):
             features + _repeated(self.wide(features) + _repeated(self.context(guidance), 2.0), 2.0)
         ).float()
         choice, residual, confidence = outputs.split([CANDIDATES, 1, 1], 1)
-        disparity = soft_argmin(choice, candidates, 1.0) + 0.25 * residual
+        disparity = _chosen(choice, candidates) + 0.25 * residual
         return Estimate(disparity, confidence, coarse_logits, middle_logits, candidates, choice)
 
     def _aggregate(self, features: list[Tensor], guidance: Tensor, hint: Tensor, levels: Tensor) -> Tensor:
