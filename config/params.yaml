@@ -6,8 +6,17 @@
       scan_tolerance: 0.06
       # Most seconds between a left and a right image. (0.0001 to 0.1)
       stereo_tolerance: 0.01
+      # Seconds added to the LiDAR's stamps, for one on its own clock. (-4000000000.0 to 4000000000.0)
+      lidar_offset: 0.0
       # Seconds to wait for an input past its usual delay. (0.01 to 10.0)
       deadline: 0.15
+    vehicle:
+      # Path of a left image painted white where it shows the vehicle, and black elsewhere.
+      mask: ""
+      # Metres that the vehicle reaches ahead of the camera. 0 is no footprint. (0.0 to 10.0)
+      front: 0.0
+      # Metres across that footprint, centred on the left camera. (0.1 to 10.0)
+      width: 2.0
     lidar:
       # How gaps between returns are filled. (planar, bilateral, ip_basic)
       completion: "planar"

@@ -71,6 +71,8 @@ def _node(name: str, given: dict[str, str]) -> Node:
         remappings=remappings({key: given[key] for key in INPUTS}),
         additional_env=process_variables(os.environ),
         output="screen",
+        respawn=True,
+        respawn_delay=0.5,
         on_exit=lambda event, _: [Shutdown(reason=f"{name} cannot start")] if event.returncode == MISCONFIGURED else [],
     )
 

@@ -27,7 +27,15 @@ def _setting(default: Any, description: str, limits: tuple[float, float] | None 
 class SyncSettings:
     scan_tolerance: float = _setting(0.06, "Most seconds between an image and the middle of its sweep.", (0.001, 1.0))
     stereo_tolerance: float = _setting(0.01, "Most seconds between a left and a right image.", (0.0001, 0.1))
+    lidar_offset: float = _setting(0.0, "Seconds added to the LiDAR's stamps, for one on its own clock.", (-4e9, 4e9))
     deadline: float = _setting(0.15, "Seconds to wait for an input past its usual delay.", (0.01, 10.0))
+
+
+@dataclass(frozen=True)
+class VehicleSettings:
+    mask: str = _setting("", "Path of a left image painted white where it shows the vehicle, and black elsewhere.")
+    front: float = _setting(0.0, "Metres that the vehicle reaches ahead of the camera. 0 is no footprint.", (0.0, 10.0))
+    width: float = _setting(2.0, "Metres across that footprint, centred on the left camera.", (0.1, 10.0))
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class ComputeSettings:
 @dataclass(frozen=True)
 class Settings:
     sync: SyncSettings = SyncSettings()
+    vehicle: VehicleSettings = VehicleSettings()
     lidar: LidarSettings = LidarSettings()
     stereo: StereoSettings = StereoSettings()
     mono: MonoSettings = MonoSettings()

@@ -88,7 +88,7 @@ def test_point_order_missing_returns_and_the_lidars_own_axes_do_not_matter(frame
     st.sampled_from(["planar", "bilateral", "ip_basic"]),
 )
 def test_any_points_give_positive_depth_or_unknown(xyz, completion):
-    scan = Scan.from_xyz(np.vstack([xyz, [0, 0, 5]]))
+    scan = Scan.from_xyz(np.vstack([xyz, [0, 0, 50]]))
     dense = LidarStage(configured(lidar__completion=completion))(scan, np.eye(4), SMALL).dense
     assert np.all(np.isnan(dense) | ((dense > 0) & (dense < 1001)))
 

@@ -12,7 +12,7 @@ from scenes import configured, iou, relative_error
 from ros_road_depth.geometry.calibration import CAMERA_FRAME, quaternion_rotation
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.ros.headers import payload, stamp_of
 from ros_road_depth.ros.images import decode_plane
 from ros_road_depth.ros.outputs import OUTPUTS
 
@@ -175,6 +175,11 @@ def swapped(messages):
         (lambda m: m["points"].fields.pop(0), "frame_sync", "x, y and z"),
         (lambda m: setattr(m["left_info"], "width", 100), "frame_sync", "calibration is for 100x"),
         (uncalibrated, "frame_sync", "uncalibrated"),
+        (
+            lambda m: setattr(m["right_image"], "data", payload(np.zeros(len(m["right_image"].data), np.uint8))),
+            "frame_sync",
+            "black",
+        ),
         (swapped, "stereo_depth", "swapped"),
         (lambda m: setattr(m["points"], "width", 0), "lidar_depth", "empty"),
     ],
@@ -202,6 +207,21 @@ def test_stamps_that_jump_back_start_afresh(probe, frame, offline):
         if probe.spin(lambda: any(like(offline)(probe.received[s]) for s in stamps), 0.5):
             break
     assert any(like(offline)(probe.received[stamp]) for stamp in stamps)
+
+
+def test_a_lidar_on_its_own_clock_is_named_and_can_be_corrected(probe, frame, offline):
+    def own_clock(messages):
+        messages["points"].header.stamp.sec += 37
+
+    def offset_is_named(_):
+        return probe.says("frame_sync", "velodyne_points, whose stamps are +3")
+
+    probe.feed(frame, offset_is_named, own_clock)
+    assert probe.set("frame_sync", "sync.lidar_offset", -37).successful
+    try:
+        assert probe.feed(frame, like(offline), own_clock)
+    finally:
+        probe.set("frame_sync", "sync.lidar_offset", 0.0)
 
 
 def test_a_killed_node_is_bridged_and_restarted(running, frame, offline):

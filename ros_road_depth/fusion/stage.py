@@ -21,6 +21,8 @@ RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0
 UPRIGHT_SLANT = 0.2
 # Radians from the nearest return.
 WIDE_GAP = 0.005
+# Depth this many usual gaps from a return, as on a wet road, is no better than an estimate.
+UNSUPPORTED_GAP = 3
 # Monocular depth, as a share of the depth: its root mean square relative error on frames that it was not trained on.
 MONO_SIGMA = 0.2
 # Depth that is less certain than this share of itself is an estimate, not a measurement.
@@ -52,18 +54,26 @@ class FusionStage:
             return FusedDepth(*_rate_estimate(packed(mono), self._max_depth))
         dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
         gaps: Array = np.zeros(camera.shape, np.uint8)
-        rating = gaps
+        rating, widest = gaps, 255.0
         if lidar:
             camera.check_fits(lidar.dense, "LiDAR depth")
             camera.check_fits(lidar.sparse, "sparse LiDAR depth")
             sparse, dense = packed(lidar.sparse), packed(lidar.dense)
             gaps = cv2.distanceTransform(np.isnan(sparse).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
+            usual = gaps[3::7, 3::17][dense[3::7, 3::17] > 0]
+            widest = UNSUPPORTED_GAP * (np.median(usual) + 1) if usual.size else widest
         if stereo:
             camera.check_fits(stereo.pixels, "disparity image")
             camera.check_fits(stereo.confidence, "stereo confidence")
             pixels, rating = packed(stereo.pixels), packed(stereo.confidence, np.uint8)
         scales = np.array(
-            [GAP_SIGMA / camera.fy, UPRIGHT_SLANT / camera.fy, stereo.focal_baseline if stereo else 1, self._max_depth],
+            [
+                GAP_SIGMA / camera.fy,
+                widest,
+                UPRIGHT_SLANT / camera.fy,
+                stereo.focal_baseline if stereo else 1,
+                self._max_depth,
+            ],
             np.float32,
         )
         return FusedDepth(*_fuse(sparse, dense, gaps, pixels, rating, scales))
@@ -86,18 +96,19 @@ def _fuse(
     sparse: Array, dense: Array, gaps: Array, disparity: Array, rating: Array, scales: Array
 ) -> tuple[Array, Array]:
     """Where the sensors agree, their inverse-variance mean; elsewhere the more certain one."""
-    gap_sigma, slant, focal_baseline, max_depth = scales
+    gap_sigma, widest, slant, focal_baseline, max_depth = scales
     depth, confidence = np.empty(dense.shape, np.float32), np.empty(dense.shape, np.uint8)
     for y in range(dense.shape[0]):
         above, below = dense[max(y - 1, 0)], dense[min(y + 1, len(dense) - 1)]
         for x in range(dense.shape[1]):
             lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]
-            lidar_sigma = single(RANGE_SIGMA) + lidar * (single(RETURN_SIGMA) + gap_sigma * gaps[y, x])
+            guess = single(MONO_SIGMA) if gaps[y, x] > widest else gap_sigma * gaps[y, x]
+            lidar_sigma = single(RANGE_SIGMA) + lidar * (single(RETURN_SIGMA) + guess)
             stereo = focal_baseline / disparity[y, x]
             stereo_sigma = stereo * single(255 * FINEST_SIGMA) / (disparity[y, x] * single(rating[y, x]))
             variance = lidar_sigma * lidar_sigma + stereo_sigma * stereo_sigma
             # Stereo overlooks thin poles, so an upright LiDAR surface in front of it stays.
-            upright = (lidar < stereo) & (abs(below[x] - above[x]) < slant * lidar * lidar)
+            upright = (lidar < stereo) & (gaps[y, x] <= widest) & (abs(below[x] - above[x]) < slant * lidar * lidar)
             # And between distant rings, only stereo sees a low obstacle.
             unscanned = (stereo < lidar) & (gap_sigma * gaps[y, x] > single(GAP_SIGMA * WIDE_GAP))
             surer = (not stereo_sigma < lidar_sigma) & (not unscanned)

@@ -121,6 +121,8 @@ def _from_yaml(path: Path) -> Calibration:
         raise InputError("it needs the key lidar_to_camera, with a translation and a rotation")
     if unknown := [key for key in document if key not in _YAML_KEYS]:
         raise InputError(f"there is no key {unknown[0]!r}: the keys are {', '.join(_YAML_KEYS)}")
+    if empty := [key for key, value in document.items() if value is None]:
+        raise InputError(f"{empty[0]} has no value")
     values: dict[str, Any] = {
         key: str(value) if key.endswith("_frame") else _yaml_transform(value, key) for key, value in document.items()
     }

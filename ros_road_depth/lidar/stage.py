@@ -9,10 +9,12 @@ from ros_road_depth.lidar.bilateral import complete_bilateral
 from ros_road_depth.lidar.ip_basic import complete_ip_basic
 from ros_road_depth.lidar.occlusion import drop_occluded
 from ros_road_depth.lidar.planar import complete_planar
-from ros_road_depth.lidar.projection import project, z_buffer
+from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V, project, z_buffer
 from ros_road_depth.lidar.scan import AT_REST, Motion, Scan
 from ros_road_depth.lidar.spacing import measure_spacing
+from ros_road_depth.lidar.spray import drop_spray
 from ros_road_depth.settings import Settings
+from ros_road_depth.vehicle import Vehicle
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class LidarDepth:
 
 class LidarStage:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings.lidar
+        self._settings, self._vehicle = settings.lidar, Vehicle(settings.vehicle)
 
     def __call__(self, scan: Scan, lidar_to_camera: Array, camera: Camera, motion: Motion | None = None) -> LidarDepth:
         returns = project(scan, motion if motion and self._settings.deskew else AT_REST, lidar_to_camera, camera)
@@ -36,11 +38,18 @@ class LidarStage:
                 if len(scan.points)
                 else "the scan is empty"
             )
+        if self._vehicle.in_view:
+            columns, rows = (returns[:, [U, V]].T + 0.5).astype(int)
+            returns = returns[~self._vehicle.covers(camera, columns, rows, 1 / returns[:, INVERSE_DEPTH])]
         spacing = measure_spacing(returns, camera)
-        returns = drop_occluded(returns, spacing, camera)
+        returns = drop_occluded(drop_spray(returns, spacing, camera), spacing, camera)
         sparse = z_buffer(returns, *camera.shape)
-        if self._settings.completion == "ip_basic":
-            return LidarDepth(sparse, complete_ip_basic(sparse))
-        if self._settings.completion == "bilateral":
-            return LidarDepth(sparse, complete_bilateral(sparse, spacing))
-        return LidarDepth(sparse, complete_planar(returns, spacing, camera))
+        if not len(returns):
+            dense = sparse
+        elif self._settings.completion == "ip_basic":
+            dense = complete_ip_basic(sparse)
+        elif self._settings.completion == "bilateral":
+            dense = complete_bilateral(sparse, spacing)
+        else:
+            dense = complete_planar(returns, spacing, camera)
+        return LidarDepth(sparse, self._vehicle.erase(dense, camera))

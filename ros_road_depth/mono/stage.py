@@ -4,12 +4,14 @@ import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array, shrunk
+from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import fit_ground
 from ros_road_depth.geometry.normals import surface_normals
 from ros_road_depth.inference import Model, model_path
 from ros_road_depth.mono.network_input import mono_input, working_camera
 from ros_road_depth.settings import Settings
+from ros_road_depth.vehicle import Vehicle
 
 OFFICIAL_SIZE = (304, 228)
 
@@ -20,13 +22,14 @@ def input_shapes(design: str) -> dict[str, tuple[int, ...]]:
 
 class MonoStage:
     def __init__(self, settings: Settings) -> None:
-        self._camera_height = settings.mono.camera_height
+        self._camera_height, self._vehicle = settings.mono.camera_height, Vehicle(settings.vehicle)
         self._model = Model(model_path(settings.mono.model, "mono_fcrn"), "mono", input_shapes, settings.compute)
         self.description = self._model.description
 
     def __call__(self, image: Array, camera: Camera) -> Array:
         """Metres along Z; NaN in the sky."""
         camera.check_fits(image, "left image")
+        check_exposure(image, "left image")
         small = camera.resized(*OFFICIAL_SIZE) if self._model.design == "official" else working_camera(camera)
         log_depth, sky = self._model(image=mono_input(shrunk(image, small.size), small.cy))[0]
         # The network takes every image for one of its own focal length; a longer one makes things look nearer.
@@ -34,7 +37,7 @@ class MonoStage:
         depth[sky > 0] = np.nan
         if self._camera_height:
             depth *= self._scale_from_ground(depth, camera)
-        return cv2.resize(depth, camera.size, interpolation=cv2.INTER_LINEAR)
+        return self._vehicle.erase(cv2.resize(depth, camera.size, interpolation=cv2.INTER_LINEAR), camera)
 
     def _scale_from_ground(self, depth: Array, camera: Camera) -> float:
         small = camera.resized(depth.shape[1], depth.shape[0])

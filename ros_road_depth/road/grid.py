@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ros_road_depth.arrays import Array, packed
-from ros_road_depth.fusion.stage import FusedDepth
+from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
+from ros_road_depth.fusion.stage import MEASURED_SIGMA, FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.geometry.surface import COLUMNS, ROWS, elevation
@@ -18,6 +19,7 @@ FREE, BLOCKED, UNSEEN = 0, 100, -1
 # Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
 SIGHT_TOLERANCE = 0.05
 WALL_HEIGHT = 0.12
+DITCH_SIDE = 0.5
 # Heights within a cell that each keep one obstacle point.
 LAYERS = 16
 _LEVEL_CAMERA = Ground(rigid([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros((ROWS, COLUMNS), np.float32))
@@ -46,7 +48,8 @@ def build_grid(
         measured = measurements(fused, ground or _LEVEL_CAMERA, camera)
         if ground:
             projection = packed(camera.matrix @ level_to_camera[:3])
-            _look_at_cells(cells, side, right_edge, packed(mask, np.uint8), projection, *measured, limit)
+            trusted = np.inf if fused.estimated and settings.grid.trust_mono else MEASURED_SIGMA
+            _look_at_cells(cells, side, right_edge, packed(mask, np.uint8), projection, *measured, trusted)
         obstacles = _block(cells, side, right_edge, *measured, limit, clearance, ground is not None)
     return Grid(cells, side, level_to_camera @ rigid(translation=(0, right_edge, 0)), obstacles)
 
@@ -73,7 +76,7 @@ def _look_at_cells(
     rows: Array,
     pose: Array,
     surface: Array,
-    limit: float,
+    trusted: float,
 ) -> None:
     """Each cell looks up its pixel, which leaves no gaps where one image row spans many cells."""
     for j in range(cells.shape[0]):
@@ -88,14 +91,13 @@ def _look_at_cells(
             x, y = int(u / z + 0.5), int(v / z + 0.5)
             if not depth[y, x] > 0:
                 continue
-            _, _, height, doubt = measure(pose, surface, columns[x], rows[y], depth[y, x], confidence[y, x])
-            if height + doubt <= -limit:
-                cells[j, i] = BLOCKED
-                continue
+            sigma = SIGMA_OF_CONFIDENCE[confidence[y, x]] / depth[y, x]
             miss = depth[y, x] - z
-            if abs(miss) > side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):
+            if sigma > trusted or (
+                abs(miss) > side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3])
+            ):
                 continue
-            if abs(miss) / z * pose[2, 3] < SIGHT_TOLERANCE + doubt:
+            if (abs(miss) / z - sigma) * pose[2, 3] < SIGHT_TOLERANCE:
                 cells[j, i] = FREE if mask[y, x] else BLOCKED
 
 
@@ -129,6 +131,9 @@ def _block(
             if not inside or height > clearance or (grounded and abs(height) - doubt < limit):
                 continue
             i, j = int(forward / side), int((left - right_edge) / side)
+            # Far below the ground, or under a cell seen as road, lies a puddle's reflection and not a ditch's side.
+            if grounded and height < 0 and (height < -limit - DITCH_SIDE or cells[j, i] == FREE):
+                continue
             cells[j, i] = BLOCKED
             layer = 1 << min(int(abs(height) / clearance * LAYERS), LAYERS - 1)
             if (height > 0 or not grounded) and not layers[j, i] & layer:

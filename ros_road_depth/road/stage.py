@@ -7,15 +7,17 @@ import numpy as np
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.exposure import check_exposure
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.road.geometric import GeometricRoad
-from ros_road_depth.road.grid import FREE, UNSEEN, Grid, build_grid
+from ros_road_depth.road.grid import Grid, build_grid
 from ros_road_depth.road.network import NetworkRoad
 from ros_road_depth.road.obstacle_rule import erase_obstacles
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.settings import Settings
+from ros_road_depth.vehicle import Vehicle
 
 # Logits are enlarged as bytes, in these steps, so that edges stay sharp.
 _LOGIT_STEPS = 16
@@ -33,13 +35,14 @@ class Road:
 
 class RoadStage:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self.vehicle = settings, Vehicle(settings.vehicle)
         self._needs_depth = settings.road.method == "geometric"
         self._logits = GeometricRoad() if self._needs_depth else NetworkRoad(settings)
         self.description, self._scene_size = self._logits.description, self._logits.scene_size
 
     def __call__(self, image: Array, camera: Camera, fused: FusedDepth | None) -> Road:
         camera.check_fits(image, "left image")
+        check_exposure(image, "left image")
         if fused:
             camera.check_fits(fused.depth, "depth image")
             camera.check_fits(fused.confidence, "confidence image")
@@ -53,14 +56,13 @@ class RoadStage:
         probability = cv2.LUT(cv2.resize(levels, camera.size, interpolation=cv2.INTER_LINEAR), _PROBABILITY)
         if fused:
             erase_obstacles(probability, fused, ground, camera, self._settings.road.obstacle_height)
+        if (own := self.vehicle.mask(camera)) is not None:
+            probability[own] = 0
         mask = cv2.threshold(probability, 255 * self._settings.road.threshold, 255, cv2.THRESH_BINARY)[1]
         return Road(probability, mask, ground)
 
     def grid(self, road: Road, camera: Camera, fused: FusedDepth | None) -> Grid:
-        if not (fused and fused.estimated):
-            return build_grid(road.mask, fused, road.ground, camera, self._settings)
-        scene = build_scene(fused, camera)
-        grid = build_grid(road.mask, fused, scene.ground if scene else None, camera, self._settings)
-        if not self._settings.grid.trust_mono:
-            grid.cells[grid.cells == FREE] = UNSEEN
-        return grid
+        ground = road.ground
+        if fused and fused.estimated and (scene := build_scene(fused, camera)):
+            ground = scene.ground
+        return build_grid(road.mask, fused, ground, camera, self._settings)

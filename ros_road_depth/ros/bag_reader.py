@@ -61,7 +61,7 @@ class Bag:
             while lefts and (written - lefts[0][0] > WINDOW or len(lefts) == MAX_KEPT):
                 yield self._entry(lefts.popleft()[1], recent)
             kept = recent[name]
-            kept.append((written, _sweep_or_error(message) if name == "points" else message))
+            kept.append((written, _sweep_or_error(message, self._sync.lidar_offset) if name == "points" else message))
             while name != "left_image" and written - kept[0][0] > 2 * WINDOW:
                 kept.popleft()
         while lefts:
@@ -131,8 +131,8 @@ class _BadCloud:
         self.header, self.error = header, error
 
 
-def _sweep_or_error(message: Any) -> Any:
+def _sweep_or_error(message: Any, offset: float) -> Any:
     try:
-        return decode_cloud(message)
+        return decode_cloud(message, offset)
     except InputError as error:
         return _BadCloud(message.header, error)

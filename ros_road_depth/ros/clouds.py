@@ -34,20 +34,22 @@ class Sweep:
         return Scan(points)
 
 
-def decode_cloud(message: PointCloud2) -> Sweep:
-    stamp = stamp_of(message)
+def decode_cloud(message: PointCloud2, offset: float = 0.0) -> Sweep:
+    """`offset` is in seconds, from the LiDAR's clock to the camera's."""
+    stamp = stamp_of(message) + round(offset * 1e9)
+    header = header_at(stamp, message.header.frame_id)
     check_point_count(message.width * message.height)
     if message.width * message.height == 0:
-        return Sweep(message.header, stamp, Scan.from_xyz(np.empty((0, 3))), True)
+        return Sweep(header, stamp, Scan.from_xyz(np.empty((0, 3))), True)
     records = _records(message)
     points = np.zeros((len(records), 4), np.float32)
     with np.errstate(all="ignore"):
         for column, name in enumerate("xyz"):
             points[:, column] = records[name]
         names = records.dtype.names or ()
-        times = _seconds_from(stamp, records[names[3]]) if len(names) > 3 else None
+        times = _seconds_from(stamp_of(message), records[names[3]]) if len(names) > 3 else None
     if times is None:
-        return Sweep(message.header, stamp, Scan(points), False)
+        return Sweep(header, stamp, Scan(points), False)
     points[:, 3] = times
     middle = stamp + round(float(times.min() + times.max()) / 2 * 1e9)
     return Sweep(header_at(middle, message.header.frame_id), stamp, Scan(points), True)

@@ -20,6 +20,8 @@ def stamp_of(message: Any) -> int:
 
 
 def header_at(stamp: int, frame: str) -> Header:
+    if not abs(stamp) < 2**31 * 10**9:
+        raise InputError(f"{stamp / 1e9:.0f} s is outside the times that a stamp can hold")
     return Header(stamp=Time(sec=stamp // 10**9, nanosec=stamp % 10**9), frame_id=frame)
 
 

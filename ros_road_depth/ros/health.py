@@ -1,6 +1,7 @@
 """What a node says about itself, in its log and on /diagnostics."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ class Health:
         self._logged: dict[str, float] = {}
         self._notices: set[str] = set()
         self._frames = self._frames_reported = self._refused = 0
-        self._reported_at = time.monotonic()
+        self._reported_at, self._warned_at = time.monotonic(), -math.inf
 
     @contextmanager
     def guard(self, source: str) -> Iterator[None]:
@@ -50,6 +51,9 @@ class Health:
         now = time.monotonic()
         rate = (self._frames - self._frames_reported) / (now - self._reported_at)
         self._frames_reported, self._reported_at = self._frames, now
+        if level != DiagnosticStatus.OK and now - self._warned_at > 3 * ERROR_SECONDS:
+            self._warned_at = now
+            self._node.get_logger().warning(summary)
         if errors := [text for when, text in self._errors.values() if now - when < ERROR_SECONDS]:
             level, summary = DiagnosticStatus.ERROR, "; ".join(errors)
         values = {"frames": str(self._frames), "rate_hz": f"{rate:.1f}", "errors": str(self._refused), **values}

@@ -11,6 +11,7 @@ from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import StereoRig, check_image_size
 from ros_road_depth.ros.headers import payload, unpadded
 from ros_road_depth.stereo.match import PLAIN_CONFIDENCE
@@ -70,6 +71,7 @@ def decode_picture(message: Image) -> Array:
 def in_bgr8(message: Image) -> Image:
     """The message itself, once checked, if it needs no conversion."""
     pixels = decode_picture(message)
+    check_exposure(pixels, "image")
     return message if message.encoding == "bgr8" else image_message(pixels, message.header)
 
 

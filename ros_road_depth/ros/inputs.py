@@ -5,7 +5,13 @@ from typing import Any
 
 from message_filters import SimpleFilter
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+
+from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.ros.traffic import Traffic
+
+_OVERRIDABLE = QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH
 
 
 class Input(SimpleFilter):
@@ -20,6 +26,7 @@ class Input(SimpleFilter):
         self.connected = False
         # A standby's publisher needs a moment to start, so it is not waited for before its first message.
         self.standby = False
+        self.traffic = Traffic()
 
     def update(self, wanted: bool) -> None:
         """Follow the driver: reliable delivery loses no large message, but never connects to a best-effort one."""
@@ -32,6 +39,7 @@ class Input(SimpleFilter):
         if self._subscription is not None and (not wanted or (reliable, latched) != self._policies):
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
+            self.traffic.pause()
         self._policies = reliable, latched
         if wanted and self._subscription is None:
             profile = QoSProfile(
@@ -39,7 +47,15 @@ class Input(SimpleFilter):
                 reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
                 durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
             )
-            self._subscription = self._node.create_subscription(self._kind, self._name, self._deliver, profile)
+            self._subscription = self._node.create_subscription(
+                self._kind, self._name, self._deliver, profile, qos_overriding_options=self._overridden()
+            )
+
+    def _overridden(self) -> QoSOverridingOptions:
+        """Only the policies that the user set: rclpy would freeze the others at their first value."""
+        prefix, given = f"qos_overrides.{self.topic}.subscription.", self._node._parameter_overrides
+        return QoSOverridingOptions([kind for kind in _OVERRIDABLE if prefix + kind.name.lower() in given])
 
     def _deliver(self, message: Any) -> None:
+        self.traffic.count(stamp_of(message))
         self._receive(self, message)

@@ -13,6 +13,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
+from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.health import REPORT_SECONDS, Health, RosLogHandler
 from ros_road_depth.ros.inputs import Input
 from ros_road_depth.ros.outputs import Messages
@@ -22,6 +23,7 @@ from ros_road_depth.settings import Settings
 from ros_road_depth.topology import NAMESPACE
 
 POLL_SECONDS = 0.1
+DEADLINE_POLL_SECONDS = 0.02
 SILENCE_SECONDS = 3.0
 DONE_TOPIC = "frame/done"
 
@@ -49,12 +51,16 @@ class StageNode(Node):
         self._done = self.create_publisher(Header, DONE_TOPIC, 10) if paces else None
         self._inputs: list[tuple[Input, Callable[[], bool]]] = []
         self._reported_at = self._heard_at = time.monotonic()
+        self._processing = self._age = 0.0
 
     def configure(self, settings: Settings) -> None:
         """Build and warm up the stage. If this raises, the stage in use must be unchanged."""
 
     def process(self, anchor: Any, parts: dict[str, Any]) -> None:
         raise NotImplementedError
+
+    def warning(self) -> str | None:
+        return None
 
     def details(self) -> dict[str, str]:
         return {}
@@ -106,7 +112,9 @@ class StageNode(Node):
 
         watch_settings(self, self.settings, apply)
         # A steady clock, so that a paused bag cannot stop deadlines and diagnostics.
-        self.create_timer(POLL_SECONDS, self.poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(POLL_SECONDS, self.poll, clock=self._steady)
+        self._deadline_timer = self.create_timer(DEADLINE_POLL_SECONDS, self._poll_deadlines, clock=self._steady)
         self.get_logger().info("ready" + "".join(f", {key}: {value}" for key, value in self.details().items()))
 
     def wanted(self, *topics: str) -> bool:
@@ -124,12 +132,35 @@ class StageNode(Node):
         now, active = time.monotonic(), self.wanted()
         for source, when in self._inputs:
             source.update(when())
-        self._synchronizer.poll()
+        self._poll_deadlines()
         if not active:
             self._heard_at = now
         if now - self._reported_at >= REPORT_SECONDS:
             self._reported_at = now
-            self.health.report(*self._state(active, now), self.details())
+            self.health.report(*self._state(active, now), self.details() | self._traffic())
+
+    def _poll_deadlines(self) -> None:
+        """The quick timer runs only once a frame is found waiting, since each tick costs time."""
+        self._synchronizer.poll()
+        if self._synchronizer.waiting:
+            self._deadline_timer.reset()
+        else:
+            self._deadline_timer.cancel()
+
+    def _traffic(self) -> dict[str, str]:
+        values = {"processing_ms": f"{1000 * self._processing:.0f}", "age_ms": f"{1000 * self._age:.0f}"}
+        for source in (source for source, _ in self._inputs if source.connected):
+            values[f"{source.topic} rate_hz"] = f"{source.traffic.rate:.1f}"
+            values[f"{source.topic} lost"] = str(source.traffic.lost)
+            if source.traffic.flowing and self._anchor.traffic.flowing:
+                values[f"{source.topic} offset_s"] = f"{source.traffic.ahead_of(self._anchor.traffic):.3f}"
+        return values
+
+    def _why_missing(self, source: Input) -> str:
+        if not (source.traffic.flowing and self._anchor.traffic.flowing):
+            return f"{source.topic}, which is silent"
+        offset = source.traffic.ahead_of(self._anchor.traffic)
+        return f"{source.topic}, whose stamps are {offset:+.3f} s from those of {self._anchor.topic}"
 
     def _state(self, active: bool, now: float) -> tuple[bytes, str]:
         if not active:
@@ -137,17 +168,18 @@ class StageNode(Node):
         if now - self._heard_at > SILENCE_SECONDS:
             return DiagnosticStatus.ERROR, f"no usable message on {self._anchor.topic} for {now - self._heard_at:.0f} s"
         if missing := self._synchronizer.missing:
-            return (
-                DiagnosticStatus.WARN,
-                f"going on without {', '.join(missing)}: nothing there matches the image's stamp",
-            )
-        return DiagnosticStatus.OK, "running"
+            return DiagnosticStatus.WARN, "going on without " + "; ".join(map(self._why_missing, missing))
+        warning = self.warning()
+        return (DiagnosticStatus.WARN, warning) if warning else (DiagnosticStatus.OK, "running")
 
     def _hear(self, _: Any) -> None:
         self._heard_at = time.monotonic()
 
     def _process(self, anchor: Any, parts: dict[str, Any]) -> None:
+        start = time.monotonic()
         with self.health.guard("frame"):
             self.process(anchor, parts)
+        self._processing = time.monotonic() - start
+        self._age = (self.get_clock().now().nanoseconds - stamp_of(anchor)) / 1e9
         if self._done:
             self._done.publish(Header(stamp=anchor.header.stamp, frame_id=self.get_name()))

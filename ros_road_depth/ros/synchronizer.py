@@ -66,9 +66,13 @@ class DeadlineSynchronizer:
         anchor.registerCallback(lambda _: self.poll())
 
     @property
-    def missing(self) -> list[str]:
-        """The topics that have a publisher, but missed their deadline and have not come back."""
-        return [b.source.topic for b in self._branches.values() if b.source.connected and not b.alive]
+    def missing(self) -> list[Any]:
+        """The sources that have a publisher, but missed their deadline and have not come back."""
+        return [b.source for b in self._branches.values() if b.source.connected and not b.alive]
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._waiting) and not self._required
 
     def retune(self, optional: Mapping[str, tuple[Any, float]], deadline: float) -> None:
         self._deadline = deadline

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array
+from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.kernels import kernel
 from ros_road_depth.settings import Settings
@@ -17,6 +18,7 @@ from ros_road_depth.stereo.ganet import GaNetMatcher
 from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, Matcher
 from ros_road_depth.stereo.sgbm import OpenCvMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
+from ros_road_depth.vehicle import Vehicle
 
 # Below this, matching noise is as large as the disparity itself.
 MIN_DISPARITY = 1.0
@@ -53,7 +55,7 @@ _MATCHERS: dict[str, Callable[[Settings], Matcher]] = {
 
 class StereoStage:
     def __init__(self, settings: Settings) -> None:
-        self._min_depth = settings.stereo.min_depth
+        self._min_depth, self._vehicle = settings.stereo.min_depth, Vehicle(settings.vehicle)
         self.matcher = _MATCHERS[settings.stereo.backend](settings)
 
     def search_range(self, rig: StereoRig) -> int:
@@ -62,8 +64,13 @@ class StereoStage:
     def __call__(self, left: Array, right: Array, rig: StereoRig) -> Disparity:
         rig.camera.check_fits(left, "left image")
         rig.camera.check_fits(right, "right image")
+        check_exposure(left, "left image")
+        check_exposure(right, "right image")
         match = self.matcher(left, aligned_right(right, rig), self.search_range(rig))
         pixels = match.pixels + np.float32(round(rig.principal_offset) - rig.principal_offset)
+        if self._vehicle.in_view:
+            with np.errstate(divide="ignore"):
+                pixels[np.isnan(self._vehicle.erase(rig.focal_baseline / pixels, rig.camera))] = np.nan
         confidence = _discard_faint(pixels, match.confidence.copy())
         # DisparityImage carries f and t as float32; rounding alike here keeps nodes and offline runs equal.
         return Disparity(pixels, float(np.float32(rig.camera.fx)) * float(np.float32(rig.baseline)), confidence)

@@ -7,6 +7,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth import warm_up
+from ros_road_depth.fusion.agreement import Agreement
 from ros_road_depth.fusion.cloud import coloured_cloud
 from ros_road_depth.fusion.stage import FusionStage
 from ros_road_depth.lidar.stage import LidarDepth
@@ -31,7 +32,7 @@ class DepthFusionNode(StageNode):
             "rating": self.input("stereo/confidence", Image),
             "disparity": self.input("stereo/disparity", DisparityImage),
         }
-        self._sensors = ""
+        self._sensors, self._agreement = "", Agreement()
 
         def no_other_depth() -> bool:
             absent = not (sources["dense"].connected or sources["disparity"].connected)
@@ -48,7 +49,11 @@ class DepthFusionNode(StageNode):
         coloured_cloud(self._stage(warm_up.CAMERA, None, None).depth, warm_up.IMAGE, warm_up.CAMERA, np.eye(4))
 
     def details(self) -> dict[str, str]:
-        return {"sensors": self._sensors or "none yet"}
+        share = self._agreement.share
+        return {"sensors": self._sensors or "none yet"} | ({} if share is None else {"agreement": f"{share:.2f}"})
+
+    def warning(self) -> str | None:
+        return self._agreement.warning
 
     def process(self, anchor: View, parts: dict[str, Any]) -> None:
         lidar = stereo = None
@@ -63,6 +68,10 @@ class DepthFusionNode(StageNode):
         if self._sensors != "none":
             image = decode_picture(parts["image"]) if "image" in parts else None
             self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo, mono), image))
+        if lidar and stereo:
+            self._agreement.add(anchor.camera, lidar, stereo)
+        else:
+            self._agreement.forget()
 
 
 def main() -> int:

@@ -7,7 +7,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 
 from ros_road_depth.ros.cameras import view_of
-from ros_road_depth.ros.clouds import decode_cloud, scan_message
+from ros_road_depth.ros.clouds import Sweep, decode_cloud, scan_message
 from ros_road_depth.ros.frame_messages import INPUT_TYPES
 from ros_road_depth.ros.headers import header_at, nanoseconds, stamp_of
 from ros_road_depth.ros.images import in_bgr8
@@ -31,10 +31,10 @@ class FrameSync(StageNode):
         # The infos stay subscribed while idle, since a driver may send only one.
         self._left_infos = self.camera_infos(INPUTS["left_info"], always=True)
         self._right_infos = self.camera_infos(INPUTS["right_info"], always=True)
-        left = self.input(INPUTS["left_image"], Image, in_bgr8)
-        right = self.input(INPUTS["right_image"], Image, in_bgr8, stereo)
+        left = self.input(INPUTS["left_image"], Image, lambda image: in_bgr8(self._stamped(image)))
+        right = self.input(INPUTS["right_image"], Image, lambda image: in_bgr8(self._stamped(image)), stereo)
         scans = self.input(
-            INPUTS["points"], PointCloud2, decode_cloud, lambda: "lidar" in sensors and self.wanted(FRAME["points"])
+            INPUTS["points"], PointCloud2, self._sweep, lambda: "lidar" in sensors and self.wanted(FRAME["points"])
         )
         self.create_subscription(
             Header, DONE_TOPIC, lambda done: self._pacer.finished(done.frame_id, nanoseconds(done.stamp)), 10
@@ -52,6 +52,17 @@ class FrameSync(StageNode):
 
     def details(self) -> dict[str, str]:
         return {"dropped_while_busy": str(self._pacer.dropped)}
+
+    def _stamped(self, message: Any) -> Any:
+        if not stamp_of(message):
+            self.health.notice(
+                f"messages in the frame {message.header.frame_id!r} have no stamp, so their arrival time is used"
+            )
+            message.header.stamp = self.get_clock().now().to_msg()
+        return message
+
+    def _sweep(self, cloud: PointCloud2) -> Sweep:
+        return decode_cloud(self._stamped(cloud), self.settings.sync.lidar_offset)
 
     def _send(self, left: Image, parts: dict[str, Any]) -> None:
         with self.health.guard("frame"):

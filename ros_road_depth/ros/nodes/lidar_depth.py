@@ -27,7 +27,7 @@ from ros_road_depth.topology import FRAME, INPUTS
 
 class LidarDepthNode(StageNode):
     def __init__(self) -> None:
-        super().__init__("lidar_depth", ("lidar",), outputs_of("lidar"))
+        super().__init__("lidar_depth", ("lidar", "vehicle"), outputs_of("lidar"))
         self._calibration = declare_text(self, "calibration", "", "A calibration file. Empty takes extrinsics from TF.")
         self._extrinsics: Extrinsics | None = None
         with self.health.guard("start"):

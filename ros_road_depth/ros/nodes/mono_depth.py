@@ -17,7 +17,7 @@ from ros_road_depth.topology import FRAME
 
 class MonoDepthNode(StageNode):
     def __init__(self) -> None:
-        super().__init__("mono_depth", ("mono", "compute"), outputs_of("mono"))
+        super().__init__("mono_depth", ("mono", "compute", "vehicle"), outputs_of("mono"))
         self._infos = self.camera_infos(FRAME["left_info"])
         self.synchronize(self.input(FRAME["left_image"], Image), lambda _: {})
 

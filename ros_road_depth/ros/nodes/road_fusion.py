@@ -19,7 +19,7 @@ from ros_road_depth.topology import FRAME
 
 class RoadFusionNode(StageNode):
     def __init__(self) -> None:
-        super().__init__("road_fusion", ("road", "grid", "compute"), outputs_of("road"), paces=True)
+        super().__init__("road_fusion", ("road", "grid", "compute", "vehicle"), outputs_of("road"), paces=True)
         self._infos = self.camera_infos(FRAME["left_info"])
         left = self.input(FRAME["left_image"], Image)
         sources = {name: (self.input(f"fused/{name}", Image), SAME_STAMP) for name in ("depth", "confidence")}

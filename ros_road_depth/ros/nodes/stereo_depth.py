@@ -17,7 +17,7 @@ from ros_road_depth.topology import FRAME
 
 class StereoDepthNode(StageNode):
     def __init__(self) -> None:
-        super().__init__("stereo_depth", ("stereo", "compute"), outputs_of("stereo"))
+        super().__init__("stereo_depth", ("stereo", "compute", "vehicle"), outputs_of("stereo"))
         self._left_infos = self.camera_infos(FRAME["left_info"])
         self._right_infos = self.camera_infos(FRAME["right_info"])
         left, right = self.input(FRAME["left_image"], Image), self.input(FRAME["right_image"], Image)

@@ -10,16 +10,20 @@ import numpy as np
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
+from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.pipeline import Pipeline, Result
 from ros_road_depth.recordings.labels import CAMVID_ROAD, CAMVID_UNLABELLED, RoadLabel, camvid_frames, kitti_road_label
+from ros_road_depth.recordings.sources import SIMULATED
 from ros_road_depth.road.network_input import geometry_input
 from ros_road_depth.road.scene import build_scene
+from ros_road_depth.simulation.drive import SimulatedDrive
 from ros_road_depth.training.frames import Source
 from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
 
 # The teacher's probabilities between these two, out of 255, teach nothing.
 TEACHER_DOUBT = (40, 215)
 MAX_WIDTH = 1280
+SIMULATED_RIGS = 60
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class RoadExample:
 
 
 def load_road_examples(source: Source, teacher: Pipeline, random: np.random.Generator) -> list[RoadExample]:
+    if source.name == SIMULATED:
+        return [_simulated(teacher, random) for _ in range(SIMULATED_RIGS)]
     examples = [
         _example(image, RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED), [])
         for image, classes in camvid_frames(source.folder)
@@ -50,7 +56,21 @@ def _from_frame(frame: Frame, folder: Path, teacher: Pipeline, random: np.random
         probability = result.road.probability
         label = RoadLabel(probability > 127, (probability < TEACHER_DOUBT[0]) | (probability > TEACHER_DOUBT[1]))
     frame.camera.check_fits(label.road, f"label of {frame.name}")
+    if (own := teacher.road.vehicle.mask(frame.camera)) is not None:
+        label = RoadLabel(label.road & ~own, label.valid & ~own)
     return _example(frame.left, label, list(_geometries(frame, result, teacher, random)))
+
+
+def _simulated(stages: Pipeline, random: np.random.Generator) -> RoadExample:
+    """The simulated street from a random lens and mounting, which no labelled data has."""
+    focal, height = random.uniform(300, 700), int(random.integers(200, 480))
+    camera, above = Camera(640, height, focal, focal, 319.5, height / 2), np.exp(random.uniform(-1.1, 1))
+    drive = SimulatedDrive(camera=camera, camera_height=above, pitch=random.uniform(0, 0.25), baseline=0.3 * above)
+    index = int(random.integers(30))
+    frame, road = drive.frame(index), drive.truth(index).road
+    return _example(
+        frame.left, RoadLabel(road, np.ones_like(road)), list(_geometries(frame, stages(frame), stages, random))
+    )
 
 
 def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.random.Generator) -> Iterator[Array]:

@@ -21,7 +21,8 @@ from ros_road_depth.training.road.network import RoadNetwork
 
 CAMERA_ALONE = 0.2
 SPLICED = 0.3
-NEARLY_PLAIN = 0.4
+NEARLY_PLAIN = 0.35
+LOW_CAMERA = 0.2
 
 
 def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
@@ -56,6 +57,11 @@ def _random_view(aspect: float, random: np.random.Generator) -> Array:
     if random.random() < NEARLY_PLAIN:
         x, y, zoom = random.normal(0, 0.04, 3)
         return np.array([[(1 + zoom) * random.choice([-1, 1]), 0, x], [0, 1 + zoom, y], [0, 0, 1]])
+    if random.random() < LOW_CAMERA:
+        # Mounted low and pitched down, a camera sees a small patch of road, with the horizon at the top or not at all.
+        width, height = random.uniform(0.12, 0.6), random.uniform(0.2, 0.6)
+        x, y = random.normal(0, 0.15), (1 - height) * random.uniform(0.6, 1)
+        return np.array([[width * random.choice([-1, 1]), 0, x], [0, height, y], [0, 0, 1]])
     zoom = np.exp(random.uniform(-0.35, 0.12))
     width = height = zoom
     if random.random() < 0.35:
