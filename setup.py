@@ -23,7 +23,16 @@ setup(
         *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "models")),
     ],
     # OpenCV is in an extra, because a second copy breaks a ROS install's cv_bridge.
-    install_requires=["numba>=0.59", "numpy>=1.22", "psutil", "PyYAML", "rosbags>=0.11", "tqdm", "transforms3d>=0.4.2"],
+    install_requires=[
+        "backports.zstd; python_version < '3.14'",
+        "numba>=0.59",
+        "numpy>=1.22",
+        "psutil",
+        "PyYAML",
+        "rosbags>=0.11",
+        "tqdm",
+        "transforms3d>=0.4.2",
+    ],
     extras_require={
         "standalone": [*ROS_WHEELS, "opencv-python-headless>=4.5", "rosbags-image>=0.10"],
         "cpu": ["onnxruntime>=1.17"],

@@ -2,7 +2,7 @@
 /**:
   ros__parameters:
     sync:
-      # Most seconds between an image and the middle of its sweep. (0.001 to 1.0)
+      # Most seconds between an image and when the beams faced that way. (0.001 to 1.0)
       scan_tolerance: 0.06
       # Most seconds between a left and a right image. (0.0001 to 0.1)
       stereo_tolerance: 0.01
@@ -10,6 +10,9 @@
       lidar_offset: 0.0
       # Seconds to wait for an input past its usual delay. (0.01 to 10.0)
       deadline: 0.15
+    camera:
+      # The image topics are unrectified, so rectify them by their CameraInfo.
+      raw: false
     vehicle:
       # Path of a left image painted white where it shows the vehicle, and black elsewhere.
       mask: ""
@@ -37,6 +40,8 @@
       # The camera's metres above the road, which fix the scale. 0 is unknown. (0.0 to 6.0)
       camera_height: 0.0
     fusion:
+      # Baseline in metres of a camera that gives its own depth. (0.01 to 5.0)
+      camera_baseline: 0.12
       # Fused depth past this many metres is unknown. (1.0 to 255.0)
       max_depth: 120.0
     road:
@@ -48,6 +53,8 @@
       threshold: 0.5
       # A surface this many metres above or below the ground is never road. (0.03 to 2.0)
       obstacle_height: 0.15
+      # Most JPEG overlays a second. (0.1 to 60.0)
+      preview_rate: 2.0
       # What hangs more metres than this above the ground blocks nothing. (0.3 to 10.0)
       clearance: 2.5
     grid:
@@ -57,6 +64,10 @@
       length: 40.0
       # Metres from side to side that they cover. (2.0 to 100.0)
       width: 30.0
+      # A TF frame with z up, such as odom, for the grid. Empty is the camera's.
+      frame: ""
+      # Seconds without a frame after which the grid turns unknown. (0.05 to 60.0)
+      lifetime: 0.6
       # Let monocular depth, which is only an estimate, free cells.
       trust_mono: false
     compute:

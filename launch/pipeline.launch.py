@@ -13,7 +13,8 @@ from launch.event_handlers import OnProcessExit
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ros_road_depth.geometry.calibration import Calibration, load_calibration
+from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.recordings.sources import open_calibration
 from ros_road_depth.resources import shipped
 from ros_road_depth.ros.environment import process_variables
 from ros_road_depth.topology import INPUTS, MISCONFIGURED, NAMESPACE, SENSORS, nodes_for, parse_sensors, remappings
@@ -21,7 +22,7 @@ from ros_road_depth.topology import INPUTS, MISCONFIGURED, NAMESPACE, SENSORS, n
 ARGUMENTS = {
     **{name: (topic, f"The {name.replace('_', ' ')} topic.") for name, topic in INPUTS.items()},
     "sensors": (",".join(SENSORS), "The sensors in use, as a comma list. The left camera always is."),
-    "calibration": ("", "A KITTI calibration file or folder, or a YAML. Empty takes extrinsics from TF."),
+    "calibration": ("", "A KITTI calibration file or folder, a YAML or a bag. Empty takes extrinsics from TF."),
     "params_file": ("", "ROS parameters, as in config/params.yaml."),
     "namespace": (NAMESPACE, "The namespace of the nodes and their outputs."),
     "use_sim_time": ("false", "Follow /clock. A bag given here then publishes it."),
@@ -43,7 +44,7 @@ def _actions(context: LaunchContext) -> list[Any]:
     for name in ("calibration", "params_file", "bag"):
         if given[name]:
             given[name] = str(Path(given[name]).expanduser().resolve(strict=True))
-    calibration = load_calibration(Path(given["calibration"])) if given["calibration"] else Calibration()
+    calibration = open_calibration(Path(given["calibration"])) if given["calibration"] else Calibration()
     names = nodes_for(parse_sensors(given["sensors"]))
     actions = [_node(name, given) for name in names]
     if calibration.lidar_to_camera is not None:

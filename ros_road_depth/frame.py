@@ -1,6 +1,6 @@
 """What the sensors saw at one moment."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ros_road_depth.arrays import Array
@@ -11,7 +11,11 @@ from ros_road_depth.lidar.scan import Motion, Scan
 
 @dataclass(frozen=True)
 class Frame:
-    """Images are rectified 8-bit BGR. `stamp` is the left image's, in nanoseconds; `motion` is the LiDAR's."""
+    """Images are rectified 8-bit BGR. `stamp` is the left image's, in nanoseconds; `motion` is the LiDAR's.
+
+    `depth` is a stereo camera's own, in metres, which stands in for the right image. `problems` says why a
+    recorded sensor is left out.
+    """
 
     name: str
     stamp: int
@@ -22,6 +26,8 @@ class Frame:
     scan: Scan | None = None
     lidar_to_camera: Array | None = None
     motion: Motion | None = None
+    depth: Array | None = None
+    problems: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.camera.check_fits(self.left, "left image")
@@ -31,5 +37,5 @@ class Frame:
             raise InputError("there is a scan but no LiDAR-to-camera transform: give a calibration file that has one")
 
     def only(self, sensors: Collection[str]) -> "Frame":
-        right = self.right if "stereo" in sensors else None
-        return replace(self, right=right, scan=self.scan if "lidar" in sensors else None)
+        right, depth = (self.right, self.depth) if "stereo" in sensors else (None, None)
+        return replace(self, right=right, depth=depth, scan=self.scan if "lidar" in sensors else None)

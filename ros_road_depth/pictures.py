@@ -17,3 +17,8 @@ def depth_colours(depth: Array) -> Array:
     nearness = np.log(80 / depth) / np.log(80 / 3)
     colours = cv2.applyColorMap(np.nan_to_num(255 * nearness).clip(0, 255).astype(np.uint8), cv2.COLORMAP_TURBO)
     return colours * np.isfinite(depth)[..., None]
+
+
+def returns_over_image(image: Array, sparse: Array) -> Array:
+    dots = cv2.dilate(depth_colours(sparse), np.ones((2, 2), np.uint8))
+    return np.where(dots.any(axis=2, keepdims=True), dots, image)

@@ -71,13 +71,15 @@ class Pipeline:
             self(frame)
 
     def __call__(self, frame: Frame) -> Result:
-        result = Result()
+        result = Result(problems=list(frame.problems))
         if frame.scan is not None and frame.lidar_to_camera is not None:
             with result.attempt("lidar"):
                 result.lidar = self.lidar(frame.scan, frame.lidar_to_camera, frame.camera, frame.motion)
         if frame.right is not None and frame.rig is not None:
             with result.attempt("stereo"):
                 result.stereo = self.stereo(frame.left, frame.right, frame.rig)
+        elif frame.depth is not None:
+            result.stereo = Disparity.from_depth(frame.depth, frame.camera.fx * self._settings.fusion.camera_baseline)
         if self._always_mono or not (result.lidar or result.stereo):
             mono = self.mono
             with result.attempt("mono"):

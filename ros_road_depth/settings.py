@@ -25,10 +25,17 @@ def _setting(default: Any, description: str, limits: tuple[float, float] | None 
 
 @dataclass(frozen=True)
 class SyncSettings:
-    scan_tolerance: float = _setting(0.06, "Most seconds between an image and the middle of its sweep.", (0.001, 1.0))
+    scan_tolerance: float = _setting(
+        0.06, "Most seconds between an image and when the beams faced that way.", (0.001, 1.0)
+    )
     stereo_tolerance: float = _setting(0.01, "Most seconds between a left and a right image.", (0.0001, 0.1))
     lidar_offset: float = _setting(0.0, "Seconds added to the LiDAR's stamps, for one on its own clock.", (-4e9, 4e9))
     deadline: float = _setting(0.15, "Seconds to wait for an input past its usual delay.", (0.01, 10.0))
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    raw: bool = _setting(False, "The image topics are unrectified, so rectify them by their CameraInfo.")
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class MonoSettings:
 
 @dataclass(frozen=True)
 class FusionSettings:
+    camera_baseline: float = _setting(0.12, "Baseline in metres of a camera that gives its own depth.", (0.01, 5.0))
     max_depth: float = _setting(120.0, "Fused depth past this many metres is unknown.", (1.0, 255.0))
 
 
@@ -81,6 +89,7 @@ class RoadSettings:
     obstacle_height: float = _setting(
         0.15, "A surface this many metres above or below the ground is never road.", (0.03, 2.0)
     )
+    preview_rate: float = _setting(2.0, "Most JPEG overlays a second.", (0.1, 60.0))
     clearance: float = _setting(2.5, "What hangs more metres than this above the ground blocks nothing.", (0.3, 10.0))
 
 
@@ -89,6 +98,8 @@ class GridSettings:
     resolution: float = _setting(0.2, "Side of a cell, in metres.", (0.05, 2.0))
     length: float = _setting(40.0, "Metres ahead that the grid and the obstacles cover.", (2.0, 100.0))
     width: float = _setting(30.0, "Metres from side to side that they cover.", (2.0, 100.0))
+    frame: str = _setting("", "A TF frame with z up, such as odom, for the grid. Empty is the camera's.")
+    lifetime: float = _setting(0.6, "Seconds without a frame after which the grid turns unknown.", (0.05, 60.0))
     trust_mono: bool = _setting(False, "Let monocular depth, which is only an estimate, free cells.")
 
 
@@ -103,6 +114,7 @@ class ComputeSettings:
 @dataclass(frozen=True)
 class Settings:
     sync: SyncSettings = SyncSettings()
+    camera: CameraSettings = CameraSettings()
     vehicle: VehicleSettings = VehicleSettings()
     lidar: LidarSettings = LidarSettings()
     stereo: StereoSettings = StereoSettings()

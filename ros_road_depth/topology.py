@@ -13,6 +13,7 @@ INPUTS = {
     "right_info": "/right/camera_info",
     "points": "/velodyne_points",
     "odom": "/odom",
+    "depth": "/left/depth_registered",
 }
 # Where frame_sync passes its chosen frames on, within the namespace.
 FRAME = {

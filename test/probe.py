@@ -12,6 +12,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
 
 from ros_road_depth.geometry.calibration import Calibration, save_calibration
 from ros_road_depth.ros.frame_messages import INPUT_TYPES, input_messages
@@ -21,7 +22,7 @@ from ros_road_depth.ros.processes import running_nodes
 from ros_road_depth.ros.readiness import not_ready
 from ros_road_depth.topology import INPUTS, SENSORS
 
-PATIENCE = 90
+PATIENCE = 25
 
 
 class Probe:
@@ -49,8 +50,9 @@ class Probe:
         self.node.destroy_node()
 
     def listen(self, topic):
+        qos = qos_profile_sensor_data if topic.endswith("compressed") else 10
         return self.node.create_subscription(
-            OUTPUTS[topic], topic, lambda m: self.received[stamp_of(m)].update({topic: m}), 10
+            OUTPUTS[topic], topic, lambda m: self.received[stamp_of(m)].update({topic: m}), qos
         )
 
     def _keep_status(self, message):

@@ -61,8 +61,7 @@ def test_other_topic_names_are_found_or_listed(frame, tmp_path):
     with pytest.raises(InputError, match=r"--points.*/front/points, /rear/points"):
         open_recording(str(tmp_path / "other.mcap"))
     (entry,) = open_recording(str(tmp_path / "other.mcap"), None, {"points": "/front/points"})
-    with pytest.raises(InputError, match="no transform from 'velodyne'"):
-        entry.load()
+    assert "no transform from 'velodyne'" in entry.load().problems[0]
     (entry,) = open_recording(
         str(tmp_path / "other.mcap"), Calibration(frame.lidar_to_camera), {"points": "/front/points"}
     )

@@ -23,7 +23,7 @@ def folder(drive, tmp_path_factory):
 
 def test_run_writes_kittis_formats(folder, frame, truth, tmp_path):
     assert road_depth("run", folder, "--out", tmp_path) == 0
-    assert {path.name for path in tmp_path.iterdir()} == FOLDERS | {"timing.json"}
+    assert {path.name for path in tmp_path.iterdir()} == FOLDERS | {"timing.json", ".run.json"}
     assert set(json.loads((tmp_path / "timing.json").read_text())) == {"lidar", "stereo", "mono", "fusion", "road"}
     assert relative_error(read_fixed_point(tmp_path / "fused_depth/000000.png"), truth.depth) < 0.01
     assert (
@@ -43,8 +43,17 @@ def test_run_uses_only_the_sensors_named_and_keeps_earlier_results(folder, tmp_p
     assert road_depth("run", folder, "--out", tmp_path, "--sensors", "camera,lidar") == 0
     assert not (tmp_path / "stereo_disparity").exists()
     assert road_depth("run", folder, "--out", tmp_path) == 2
-    assert "already holds results" in capsys.readouterr().err
+    assert "results of another run" in capsys.readouterr().err
     assert road_depth("run", folder, "--out", tmp_path, "--overwrite") == 0
+
+
+def test_run_resumes_where_it_stopped(folder, tmp_path):
+    assert road_depth("run", folder, "--out", tmp_path) == 0
+    first, second = sorted(tmp_path.glob("road_mask/*.png"))
+    written, content = first.stat().st_mtime_ns, second.read_bytes()
+    second.unlink()
+    assert road_depth("run", folder, "--out", tmp_path) == 0
+    assert (first.stat().st_mtime_ns, second.read_bytes()) == (written, content)
 
 
 def test_a_bad_frame_is_named_and_the_others_are_done(folder, tmp_path, capsys):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,12 +18,13 @@ from scenes import iou, relative_error, road_depth, write_benchmark_folder
 
 import ros_road_depth
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME
+from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME, Calibration
 from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.ros.clouds import scan_message
 from ros_road_depth.ros.headers import header_at, stamp_of
 from ros_road_depth.ros.images import decode_plane, image_message
+from ros_road_depth.ros.poses import static_transform
 
 pytestmark = pytest.mark.ros_install
 LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]
@@ -79,6 +81,35 @@ def test_launch_takes_topics_sensors_parameters_and_publishes_the_calibration(ro
     depth = decode_plane(got["fused/depth"], "32FC1")
     assert relative_error(depth, truth.depth, within=19) < 0.005
     assert 19 < np.nanmax(depth) <= 20
+
+
+def test_the_grid_in_odom_and_a_killed_node_coming_back(ros, drive, frame, folder, tmp_path):
+    from ros_road_depth.ros.tf import broadcast
+
+    (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    grid.frame: odom\n")
+    arguments = {"calibration": folder / "calib/000000.txt", "params_file": tmp_path / "params.yaml"}
+    # The vehicle stands at (100, 50) in odom, facing along y.
+    lidar_to_odom = (
+        rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (100, 50, 0)) @ drive.camera_to_world(0) @ frame.lidar_to_camera
+    )
+    with Probe(["road/grid"]) as probe, launched(namespace=probe.namespace, **probe.topics, **arguments) as process:
+        broadcast(
+            probe.node,
+            static_transform(Calibration(np.linalg.inv(lidar_to_odom), None, None, None, "odom", LIDAR_FRAME), 1),
+        )
+
+        def free_ahead(got):
+            if (grid := got.get("road/grid")) is None:
+                return False
+            cells, corner = np.reshape(grid.data, (grid.info.height, -1)), grid.info.origin.position
+            row = cells[int((62 - corner.y) / grid.info.resolution)]
+            return [row[int((x - corner.x) / grid.info.resolution)] for x in (100, 105)] == [0, 100]
+
+        assert probe.feed(frame, free_ahead)["road/grid"].header.frame_id == "odom"
+        next(
+            child for child in psutil.Process(process.pid).children() if "road_fusion" in " ".join(child.cmdline())
+        ).kill()
+        assert probe.feed(frame, free_ahead)
 
 
 def test_a_misspelt_parameter_ends_the_launch_with_the_nearest_name(tmp_path):

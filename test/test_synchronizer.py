@@ -70,6 +70,11 @@ def test_a_looping_bag_matches_again_though_the_queue_is_full_of_later_scans():
     assert sets[-2:] == [(2110, 0, 0), (2210, 100, 100)]
 
 
+def test_a_short_loop_does_not_put_the_deadline_off():
+    sets = replay([(time, "image", time % 200) for time in range(0, 1000, 100)], 1000)
+    assert [time for time, _, _ in sets] == [500, 600, 700, 800, 900]
+
+
 def test_the_pacer_sends_the_newest_frame_and_forgets_a_dead_worker():
     sent, now = [], 0.0
     pacer = Pacer(lambda: now)

@@ -2,19 +2,25 @@
 
 import signal
 from dataclasses import replace
+from itertools import cycle
 
+import cv2
 import numpy as np
 import pytest
 from probe import Probe, pipeline_for
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from scenes import configured, iou, relative_error
+from sensor_msgs.msg import CameraInfo, CompressedImage
 
-from ros_road_depth.geometry.calibration import CAMERA_FRAME, quaternion_rotation
+from ros_road_depth.geometry.calibration import CAMERA_FRAME, Calibration, quaternion_rotation
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.ros.headers import payload, stamp_of
-from ros_road_depth.ros.images import decode_plane
+from ros_road_depth.ros.frame_messages import input_messages
+from ros_road_depth.ros.headers import header_at, payload, stamp_of
+from ros_road_depth.ros.images import decode_picture, decode_plane
 from ros_road_depth.ros.outputs import OUTPUTS
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def plane(outputs, topic):
@@ -60,6 +66,13 @@ def test_depth_is_in_metres(outputs, truth):
     pixels = decode_plane(disparity.image, "32FC1")
     depth = disparity.f * disparity.t / np.where(pixels >= disparity.min_disparity, pixels, np.nan)
     assert relative_error(depth, truth.depth) < 0.02
+
+
+def test_the_status_is_full_and_the_preview_is_a_small_jpeg_of_the_overlay(outputs):
+    assert outputs["road/status"].status[0].message == "full"
+    preview, overlay = outputs["road/overlay/compressed"], outputs["road/overlay"]
+    assert len(preview.data) < 0.1 * len(overlay.data)
+    assert np.abs(decode_picture(preview).astype(int) - decode_picture(overlay)).mean() < 5
 
 
 def test_mask_is_the_road(outputs, truth):
@@ -192,8 +205,11 @@ def test_a_bad_message_is_named_and_the_next_frame_is_right(probe, frame, offlin
 @pytest.mark.parametrize("left_over", [["stereo"], ["lidar"], []])
 def test_it_goes_on_with_the_sensors_that_are_left_and_recovers(probe, frame, offline, left_over):
     expected = Pipeline()(frame.only(left_over))
-    degraded = probe.feed(frame.only(left_over), lambda got: "road/grid" in got and like(expected)(got))
+    degraded = probe.feed(
+        frame.only(left_over), lambda got: {"road/grid", "road/status"} <= set(got) and like(expected)(got)
+    )
     assert (0 in degraded["road/grid"].data) == bool(left_over)
+    assert degraded["road/status"].status[0].message == ("degraded" if left_over else "blind")
     probe.feed(frame.only(left_over), lambda _: probe.says("frame_sync", "going on without"))
     assert probe.feed(frame, like(offline))
 
@@ -224,6 +240,43 @@ def test_a_lidar_on_its_own_clock_is_named_and_can_be_corrected(probe, frame, of
         probe.set("frame_sync", "sync.lidar_offset", 0.0)
 
 
+def test_a_stale_grid_turns_unknown(probe, frame):
+    got = probe.feed(frame, lambda got: "road/grid" in got)
+    assert probe.spin(lambda: set(probe.received[max(probe.received)].get("road/grid", got["road/grid"]).data) == {-1})
+
+
+def test_a_frozen_right_camera_is_lost_until_it_moves(probe, drive, frame):
+    moving = cycle([drive.frame(1), drive.frame(2)])
+
+    def freeze(messages):
+        source = input_messages(next(moving), Calibration())
+        messages["left_image"].data = source["left_image"].data
+
+    probe.feed(frame, lambda got: probe.says("frame_sync", "right image is frozen") and "road/mask" in got, freeze)
+    assert probe.feed(drive.frame(3), lambda got: "stereo/depth" in got)
+
+
+def test_a_cameras_own_depth_stands_in_for_stereo(probe, frame, truth):
+    own = replace(frame.only([]), depth=truth.depth)
+    got = probe.feed(own, like(Pipeline()(own)))
+    assert relative_error(plane(got, "fused/depth"), truth.depth) < 1e-5
+
+
+def test_messages_without_stamps_are_matched_by_arrival(probe, frame, offline):
+    def unstamped(messages):
+        for message in messages.values():
+            message.header = header_at(0, message.header.frame_id)
+
+    def answered(_):
+        return any(
+            stamp > 10**18 and "lidar/depth" in got and "stereo/depth" in got for stamp, got in probe.received.items()
+        )
+
+    probe.feed(frame, answered, unstamped)
+    arrived = [stamp for stamp in probe.received if stamp > 10**18]
+    assert any(equal(probe.received[stamp], "stereo/depth", offline.stereo.depth) for stamp in arrived)
+
+
 def test_a_killed_node_is_bridged_and_restarted(running, frame, offline):
     probe, processes = running
     processes["lidar_depth"].send_signal(signal.SIGKILL)
@@ -244,6 +297,26 @@ def test_idle_nodes_drop_their_inputs_and_a_best_effort_driver_connects(ros, fra
         assert probe.feed(frame.only([]), like_mono(frame))
         probe.node.destroy_subscription(subscription)
         assert probe.spin(lambda: probe.publishers["left_image"].get_subscription_count() == 0)
+
+
+def test_compressed_images_and_a_latched_info_work(ros, frame, offline, tmp_path):
+    with Probe(["road/mask", "fused/depth"]) as probe:
+        for side in ("left", "right"):
+            probe.topics[f"{side}_image"] += "/compressed"
+            probe.publishers[f"{side}_image"] = probe.node.create_publisher(
+                CompressedImage, probe.topics[f"{side}_image"], 10
+            )
+            probe.node.destroy_publisher(probe.publishers[f"{side}_info"])
+            latched = probe.node.create_publisher(CameraInfo, probe.topics[f"{side}_info"], LATCHED)
+            latched.publish(input_messages(frame, Calibration())[f"{side}_info"])
+
+        def compress(messages):
+            for side in ("left", "right"):
+                png, header = cv2.imencode(".png", getattr(frame, side))[1], messages.pop(f"{side}_info").header
+                messages[f"{side}_image"] = CompressedImage(header=header, format="jpeg", data=payload(png))
+
+        with pipeline_for(probe, frame, tmp_path):
+            assert probe.feed(frame, like(offline), compress)
 
 
 def like_mono(frame):

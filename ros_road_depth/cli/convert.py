@@ -9,6 +9,7 @@ from ros_road_depth.topology import INPUTS
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
+    options.add_set(parser)
     parser.add_argument("bag", type=Path, metavar="BAG", help="a new folder, or a new .mcap file")
 
 
@@ -25,6 +26,8 @@ def execute(arguments: argparse.Namespace) -> int:
     with new_bag(arguments.bag) as bag:
         for entry in tqdm(recording, unit="frame", disable=None):
             frame = entry.load()
+            if frame.problems:
+                raise InputError(f"frame {frame.name}: {frame.problems[0]}")
             calibration = calibration_of(frame, given)
             if frame.scan and mounting is None:
                 mounting = calibration.lidar_pose()

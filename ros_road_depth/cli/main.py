@@ -7,8 +7,9 @@ import signal
 import sys
 
 from ros_road_depth import __version__
-from ros_road_depth.cli import bench, convert, demo, evaluate, export, nodes, play, run, train
+from ros_road_depth.cli import bench, convert, demo, doctor, evaluate, export, nodes, play, run, train
 from ros_road_depth.errors import InputError
+from ros_road_depth.ros.environment import LIBRARY_VARIABLES
 
 COMMANDS = {
     "demo": demo,
@@ -18,6 +19,7 @@ COMMANDS = {
     "run": run,
     "eval": evaluate,
     "bench": bench,
+    "doctor": doctor,
     "train": train,
     "export": export,
 }
@@ -36,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
         command.set_defaults(execute=module.execute)
         module.add_options(command)
     arguments = parser.parse_args(argv)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update({**LIBRARY_VARIABLES, **os.environ})
     logging.basicConfig(format="road-depth: %(message)s")
     logging.getLogger("ros_road_depth").setLevel(logging.INFO)
     # Both unwind like Ctrl-C, so that no node outlives the command.

@@ -34,15 +34,20 @@ def add_input(parser: argparse.ArgumentParser, optional: bool = False) -> None:
 
 def add_rig(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--calibration", type=Path, metavar="PATH", help="a KITTI calibration file or folder, or a YAML"
+        "--calibration", type=Path, metavar="PATH", help="a KITTI calibration file or folder, a YAML, or a bag"
     )
     topics = parser.add_argument_group("input topics")
     for name, topic in INPUTS.items():
         topics.add_argument("--" + name.replace("_", "-"), default=topic, metavar="TOPIC", help=f"default {topic}")
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
+def add_set(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="SECTION.NAME=VALUE", help="change a setting")
+    parser.set_defaults(threads=None)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    add_set(parser)
     parser.add_argument(
         "--sensors", metavar="LIST", help="a comma list of camera, lidar, stereo (default: all there are)"
     )
@@ -80,16 +85,16 @@ def topics_of(arguments: argparse.Namespace) -> dict[str, str]:
 
 
 def calibration_of(arguments: argparse.Namespace) -> "Calibration | None":
-    from ros_road_depth.geometry.calibration import load_calibration
+    from ros_road_depth.recordings.sources import open_calibration
 
-    return load_calibration(arguments.calibration) if arguments.calibration else None
+    return open_calibration(arguments.calibration, topics_of(arguments)) if arguments.calibration else None
 
 
 def recording_of(arguments: argparse.Namespace, name: str | None = None) -> "Recording":
     from ros_road_depth.recordings.sources import open_recording
 
-    settings = settings_of(arguments) if "set" in arguments else Settings()
-    return open_recording(name or arguments.input, calibration_of(arguments), topics_of(arguments), settings.sync)
+    settings = settings_of(arguments)
+    return open_recording(name or arguments.input, calibration_of(arguments), topics_of(arguments), settings)
 
 
 def print_figures(rows: Mapping[str, Mapping[str, float]], as_json: bool = False) -> None:

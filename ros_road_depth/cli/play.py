@@ -8,6 +8,7 @@ from ros_road_depth.cli import options
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
+    options.add_set(parser)
     parser.add_argument("--loop", action="store_true", help="start again at the end")
     parser.add_argument(
         "--rate", type=options.positive(float), default=1.0, metavar="R", help="times the recorded pace"

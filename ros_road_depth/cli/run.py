@@ -23,44 +23,62 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     options.add_input(parser)
     options.add_settings(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a folder for PNG files, or a new .mcap")
-    parser.add_argument("--overwrite", action="store_true", help="write into a folder that already holds results")
+    parser.add_argument("--overwrite", action="store_true", help="replace the results that the folder holds")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from ros_road_depth.pipeline import Pipeline
+    from ros_road_depth.recordings.files import write_whole
 
     out, sensors, recording = arguments.out, options.sensors_of(arguments), options.recording_of(arguments)
-    pipeline = Pipeline(options.settings_of(arguments), always_mono=True)
+    settings = options.settings_of(arguments)
+    pipeline = Pipeline(settings, always_mono=True)
     if out.suffix == ".mcap":
         from ros_road_depth.ros import bag_writer, result_bag
 
         with bag_writer.new_bag(out) as bag:
-            timing, failures = _process(recording, pipeline, sensors, partial(result_bag.write_result, bag, pipeline))
+            timing, failures = _process(
+                recording, pipeline, sensors, partial(result_bag.write_result, bag, pipeline, sensors), lambda _: False
+            )
     else:
         from ros_road_depth.recordings import result_folder
 
-        if not arguments.overwrite and result_folder.holds_results(out):
-            raise InputError(f"{out} already holds results: choose another folder, or add --overwrite")
-        out.mkdir(parents=True, exist_ok=True)
-        timing, failures = _process(recording, pipeline, sensors, partial(result_folder.write_result, out))
-        (out / "timing.json").write_text(json.dumps(timing, indent=2) + "\n", encoding="utf-8")
+        job = {
+            "input": str(Path(arguments.input).resolve()),
+            "sensors": sorted(sensors),
+            "calibration": str(arguments.calibration),
+        }
+        job |= {name: value for name, value, _ in settings.entries() if name != "compute.threads"}
+        done = result_folder.claim(out, job, arguments.overwrite)
+        timing, failures = _process(recording, pipeline, sensors, partial(result_folder.write_result, out), done)
+        if timing or not (out / "timing.json").exists():
+            write_whole(out / "timing.json", json.dumps(timing, indent=2).encode())
     print(f"wrote {out}: {len(recording) - failures} of {len(recording)} frames had no error")
     return int(failures > 0)
 
 
 def _process(
-    recording: "Recording", pipeline: "Pipeline", sensors: Collection[str], write: Callable[["Frame", "Result"], None]
+    recording: "Recording",
+    pipeline: "Pipeline",
+    sensors: Collection[str],
+    write: Callable[["Frame", "Result"], None],
+    done: Callable[[str], bool],
 ) -> tuple[dict[str, float], int]:
     """Return each stage's median milliseconds, and how many frames had an error."""
     from tqdm import tqdm
 
-    times, failures, names = defaultdict(list), 0, set()
+    from ros_road_depth.exposure import FreezeWatch
+
+    times, failures, previous, freezes = defaultdict(list), 0, None, FreezeWatch()
     for entry in tqdm(recording, unit="frame", disable=None):
+        repeated, previous = entry.name == previous, entry.name
         try:
-            if entry.name in names:
-                raise InputError("an earlier frame has the same stamp, and its results are kept")
-            names.add(entry.name)
+            if repeated:
+                raise InputError("the frame before has the same stamp, and its results are kept")
+            if done(entry.name):
+                continue
             frame = entry.load().only(sensors)
+            frame = freezes.checked(frame) if recording.sequential else frame
             pipeline.warm_up(frame)
             result = pipeline(frame)
             write(frame, result)

@@ -77,7 +77,9 @@ class Scores:
 
 
 def has_sensors(frame: Frame, sensors: Collection[str]) -> bool:
-    return ("lidar" not in sensors or frame.scan is not None) and ("stereo" not in sensors or frame.right is not None)
+    return ("lidar" not in sensors or frame.scan is not None) and (
+        "stereo" not in sensors or frame.right is not None or frame.depth is not None
+    )
 
 
 def _truth_image(path: Path, frame: Frame) -> Array:

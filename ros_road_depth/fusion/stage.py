@@ -41,6 +41,11 @@ class FusedDepth:
         return bool(np.any(depth > 0) and not np.any(sigma < MEASURED_SIGMA * depth))
 
 
+def sensors_of(lidar: LidarDepth | None, stereo: Disparity | None) -> str:
+    """What a fused depth is made of, as a comma list."""
+    return ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth) or "mono"
+
+
 class FusionStage:
     def __init__(self, settings: Settings) -> None:
         self._max_depth = settings.fusion.max_depth

@@ -75,9 +75,7 @@ class Camera:
         return np.stack([(depth * columns)[chosen], (depth * rows[:, None])[chosen], depth[chosen]], axis=1)
 
     def check_fits(self, image: Array, name: str) -> None:
-        self.check_size(image.shape[1], image.shape[0], name)
-
-    def check_size(self, width: int, height: int, name: str) -> None:
+        height, width = image.shape[:2]
         if (width, height) != self.size:
             raise InputError(
                 f"the {name} is {width}x{height}, but the calibration is for {self.width}x{self.height}: "

@@ -18,17 +18,31 @@ def files_by_stem(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> d
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
     content = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(content, flags) if content.size else None
+    return decompress(content, str(path), flags)
+
+
+def decompress(content: Array, name: str, flags: int = cv2.IMREAD_COLOR) -> Array:
+    try:
+        image = cv2.imdecode(content, flags)
+    except cv2.error:
+        image = None
     if image is None:
-        raise InputError(f"{path} is not a whole PNG or JPEG image")
+        raise InputError(f"{name} is not a whole PNG or JPEG image of at most 16 megapixels")
     return image
 
 
-def write_png(path: Path, image: Array) -> None:
-    """An interrupted write leaves no file under the final name."""
+def write_whole(path: Path, content: bytes) -> None:
+    """An interrupted write leaves no file behind."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(cv2.imencode(".png", image)[1].tobytes())
-    partial.replace(path)
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_png(path: Path, image: Array) -> None:
+    write_whole(path, cv2.imencode(".png", image)[1].tobytes())
 
 
 def read_fixed_point(path: Path) -> Array:

@@ -32,7 +32,8 @@ class KittiFolder:
         if not self._left:
             raise InputError(f"{path / left} holds no PNG or JPEG image")
         self._shared_calibration = None
-        if not (path / "calib").is_dir():
+        self.sequential = not (path / "calib").is_dir()
+        if self.sequential:
             own = not raw or (path / "calib_cam_to_cam.txt").exists()
             self._shared_calibration = load_calibration(path if own else path.resolve().parent)
         self._stamps = _read_stamps(path / ("image_02/timestamps.txt" if raw else "times.txt"))

@@ -20,6 +20,10 @@ class Entry:
 
 
 class Recording(Protocol):
+    @property
+    def sequential(self) -> bool:
+        """False for a benchmark folder, whose frames have nothing to do with each other."""
+
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[Entry]: ...

@@ -1,10 +1,17 @@
 """Results as folders of PNG files."""
 
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
+from ros_road_depth import __version__
+from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.pipeline import Result
-from ros_road_depth.recordings.files import to_fixed_point, write_png
+from ros_road_depth.recordings.files import to_fixed_point, write_png, write_whole
+
+FOLDERS = ("lidar_depth", "stereo_disparity", "mono_depth", "fused_depth", "road_probability", "road_mask")
 
 
 def write_result(folder: Path, frame: Frame, result: Result) -> None:
@@ -18,5 +25,18 @@ def write_result(folder: Path, frame: Frame, result: Result) -> None:
         write_png(folder / name / f"{frame.name}.png", image)
 
 
-def holds_results(folder: Path) -> bool:
-    return any(any(folder.glob(f"{stage}_*/*.png")) for stage in ("lidar", "stereo", "mono", "fused", "road"))
+def claim(folder: Path, job: Mapping[str, Any], overwrite: bool) -> Callable[[str], bool]:
+    """Make the folder this job's, and return a test for the frames that an earlier run of it finished."""
+    record = folder / ".run.json"
+    description = json.dumps({"version": __version__, **job}, indent=2).encode()
+    if overwrite or not (record.exists() and record.read_bytes() == description):
+        for earlier in (path for name in FOLDERS for path in (folder / name).glob("*.png")):
+            if not overwrite:
+                raise InputError(
+                    f"{folder} holds the results of another run: choose another folder, or add --overwrite"
+                )
+            earlier.unlink()
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(record, description)
+    # The mask is written last.
+    return lambda name: (folder / "road_mask" / f"{name}.png").exists()

@@ -4,20 +4,33 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.geometry.calibration import Calibration, load_calibration
 from ros_road_depth.recordings.kitti import KittiFolder
 from ros_road_depth.recordings.recording import Recording
-from ros_road_depth.settings import SyncSettings
+from ros_road_depth.settings import Settings
 
 SIMULATED = "simulated"
-BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+
+
+def is_bag(path: Path) -> bool:
+    return any(file.suffix in BAG_SUFFIXES for file in (path, *path.glob("*")))
+
+
+def open_calibration(path: Path, topics: Mapping[str, str] | None = None) -> Calibration:
+    """A calibration file, or a bag for its /tf_static."""
+    if not is_bag(path):
+        return load_calibration(path)
+    from ros_road_depth.ros.bag_reader import Bag
+
+    return Bag(path, None, topics or {}, Settings()).calibration()
 
 
 def open_recording(
     source: str,
     calibration: Calibration | None = None,
     topics: Mapping[str, str] | None = None,
-    sync: SyncSettings | None = None,
+    settings: Settings | None = None,
 ) -> Recording:
     """`calibration` replaces the recording's own LiDAR-to-camera transform. The rest applies to bags."""
     path = Path(source)
@@ -29,10 +42,10 @@ def open_recording(
         raise InputError(f"{path} does not exist")
     if (path / "image_02").is_dir() or (path / "image_2").is_dir():
         return KittiFolder(path, calibration)
-    if any(file.suffix in BAG_SUFFIXES or file.name == "metadata.yaml" for file in (path, *path.glob("*"))):
+    if is_bag(path):
         from ros_road_depth.ros.bag_reader import Bag
 
-        return Bag(path, calibration, topics or {}, sync or SyncSettings())
+        return Bag(path, calibration, topics or {}, settings or Settings())
     raise InputError(
         f"{path} is not a KITTI raw drive (image_02/), an odometry sequence or benchmark folder (image_2/), "
         f"or a bag ({', '.join(BAG_SUFFIXES)})"

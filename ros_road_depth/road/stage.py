@@ -36,6 +36,7 @@ class Road:
 class RoadStage:
     def __init__(self, settings: Settings) -> None:
         self._settings, self.vehicle = settings, Vehicle(settings.vehicle)
+        self.trusts_mono = settings.grid.trust_mono
         self._needs_depth = settings.road.method == "geometric"
         self._logits = GeometricRoad() if self._needs_depth else NetworkRoad(settings)
         self.description, self._scene_size = self._logits.description, self._logits.scene_size

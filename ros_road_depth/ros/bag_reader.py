@@ -1,30 +1,36 @@
 """Frames from a bag: MCAP, SQLite or ROS 1."""
 
 import logging
+import math
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
+from sensor_msgs.msg import CompressedImage
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.recordings.recording import Entry
+from ros_road_depth.recordings.sources import BAG_SUFFIXES
+from ros_road_depth.ros.bag_repair import readable
 from ros_road_depth.ros.bag_topics import StaticTransforms, find_inputs
-from ros_road_depth.ros.cameras import view_of
-from ros_road_depth.ros.clouds import decode_cloud
+from ros_road_depth.ros.cameras import View, decode_info
+from ros_road_depth.ros.clouds import Sweep, decode_cloud
 from ros_road_depth.ros.extrinsics import Extrinsics
 from ros_road_depth.ros.frame_messages import INPUT_TYPES
-from ros_road_depth.ros.headers import stamp_of
-from ros_road_depth.ros.images import decode_picture
+from ros_road_depth.ros.headers import header_at, stamp_of
+from ros_road_depth.ros.images import decode_depth
+from ros_road_depth.ros.intake import take_picture
 from ros_road_depth.ros.poses import nearest
-from ros_road_depth.settings import SyncSettings
+from ros_road_depth.settings import Settings
 
 # How far apart, in nanoseconds of recording time, the messages of one frame may have been written.
 WINDOW = 600_000_000
@@ -36,13 +42,17 @@ _log = logging.getLogger(__name__)
 class Bag:
     """Each left image is a frame, with the nearest right image and scan. Only a short window is held in memory."""
 
+    sequential = True
+
     def __init__(
-        self, path: Path, calibration: Calibration | None, topics: Mapping[str, str], sync: SyncSettings
+        self, path: Path, calibration: Calibration | None, topics: Mapping[str, str], settings: Settings
     ) -> None:
-        self._path, self._sync, self._notices = path, sync, set[str]()
+        self._path, self._settings, self._notices = path, settings, set[str]()
+        self._scratch = TemporaryDirectory()
+        self._parts: list[Path] = []
         with self._open() as reader:
-            self._topics = find_inputs({c.topic: c.msgtype for c in reader.connections}, topics)
-            self._length = sum(c.msgcount for c in reader.connections if c.topic == self._topics["left_image"])
+            self.topics = find_inputs({c.topic: c.msgtype for c in reader.connections}, topics)
+            self._length = sum(c.msgcount for c in reader.connections if c.topic == self.topics["left_image"])
             static = [c for c in reader.connections if c.topic.endswith("tf_static")]
             messages: list[Any] = (
                 [reader.deserialize(raw, c.msgtype) for c, _, raw in reader.messages(static)] if static else []
@@ -51,55 +61,98 @@ class Bag:
             calibration, StaticTransforms(t for message in messages for t in message.transforms)
         )
 
+    def calibration(self) -> Calibration:
+        """The LiDAR's pose by /tf_static, between the frames that the bag's own messages name."""
+        first: dict[str, Any] = {}
+        for name, _, message in self.messages():
+            if {"points", "left_info"} <= (first := {name: message} | first).keys():
+                view, lidar_frame = decode_info(first["left_info"]), first["points"].header.frame_id
+                pose = self._extrinsics.lidar_to_camera(lidar_frame, view)
+                return Calibration(pose, lidar_frame=lidar_frame, camera_frame=view.header.frame_id)
+        raise InputError(f"the bag {self._path} needs a cloud and a CameraInfo to serve as a calibration")
+
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Entry]:
         recent: dict[str, deque[tuple[int, Any]]] = {name: deque(maxlen=MAX_KEPT) for name in INPUT_TYPES}
-        lefts = recent["left_image"]
-        for name, written, message in self._messages():
+        lefts, damage = recent["left_image"], list[str]()
+        for name, written, message in self._messages_until_damage(damage):
             while lefts and (written - lefts[0][0] > WINDOW or len(lefts) == MAX_KEPT):
                 yield self._entry(lefts.popleft()[1], recent)
             kept = recent[name]
-            kept.append((written, _sweep_or_error(message, self._sync.lidar_offset) if name == "points" else message))
+            kept.append(
+                (written, _sweep_or_error(message, self._settings.sync.lidar_offset) if name == "points" else message)
+            )
             while name != "left_image" and written - kept[0][0] > 2 * WINDOW:
                 kept.popleft()
         while lefts:
             yield self._entry(lefts.popleft()[1], recent)
+        for error in damage:
+            yield Entry("at the end", partial(_fail, error))
+
+    def _messages_until_damage(self, damage: list[str]) -> Iterator[tuple[str, int, Any]]:
+        with _noting(damage):
+            yield from self.messages()
 
     @contextmanager
     def _open(self) -> Iterator[AnyReader]:
-        whole = self._path.is_file() or (self._path / "metadata.yaml").exists()
-        parts = (
-            [self._path] if whole else sorted(p for p in self._path.iterdir() if p.suffix in (".mcap", ".db3", ".bag"))
-        )
         try:
-            with AnyReader(parts, default_typestore=_ROS2_TYPES) as reader:
+            self._parts = self._parts or self._find_parts()
+            with AnyReader(self._parts, default_typestore=_ROS2_TYPES) as reader:
                 yield reader
         except InputError:
             raise
         except Exception as error:  # each storage format has errors of its own
             raise InputError(f"the bag {self._path} cannot be read: {error}") from error
 
-    def _messages(self) -> Iterator[tuple[str, int, Any]]:
-        names = {topic: name for name, topic in self._topics.items()}
+    def _find_parts(self) -> list[Path]:
+        """A recorder that lost power leaves no metadata.yaml, or an empty one."""
+        metadata = self._path / "metadata.yaml"
+        if metadata.is_file() and metadata.stat().st_size:
+            return [self._path]
+        files = [self._path] if self._path.is_file() else sorted(self._path.iterdir())
+        return [readable(file, Path(self._scratch.name)) for file in files if file.suffix in BAG_SUFFIXES]
+
+    def messages(self) -> Iterator[tuple[str, int, Any]]:
+        """Each input's name, its time of recording, and the message."""
+        names = {topic: name for name, topic in self.topics.items()}
         with self._open() as reader:
             for connection, written, raw in reader.messages([c for c in reader.connections if c.topic in names]):
                 cdr = raw if reader.is2 else _ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
                 name = names[connection.topic]
-                yield name, written, deserialize_message(bytes(cdr), INPUT_TYPES[name])
+                kind = CompressedImage if connection.msgtype.endswith("CompressedImage") else INPUT_TYPES[name]
+                message = deserialize_message(bytes(cdr), kind)
+                if not stamp_of(message):
+                    message.header = header_at(written, message.header.frame_id)
+                yield name, written, message
 
     def _entry(self, left: Any, recent: Mapping[str, deque[tuple[int, Any]]]) -> Entry:
         around = {name: [message for _, message in reversed(kept)] for name, kept in recent.items()}
         return Entry(str(stamp_of(left)), partial(self._frame, left, around))
 
     def _frame(self, left: Any, around: Mapping[str, list[Any]]) -> Frame:
-        stamp, image = stamp_of(left), decode_picture(left)
-        view = view_of(left, around["left_info"], "left")
-        parts: dict[str, Any] = {}
-        if right := self._partner("right_image", around, stamp, self._sync.stereo_tolerance):
-            parts.update(right=decode_picture(right), rig=view.rig_with(view_of(right, around["right_info"], "right")))
-        if sweep := self._partner("points", around, stamp, self._sync.scan_tolerance):
+        stamp, sync = stamp_of(left), self._settings.sync
+        image, view = take_picture(left, around["left_info"], "left", self._settings.camera)
+        parts: dict[str, Any] = {"problems": []}
+        with _noting(parts["problems"]):
+            if right := self._partner("right_image", around["right_image"], stamp, sync.stereo_tolerance):
+                picture, right_view = take_picture(right, around["right_info"], "right", self._settings.camera)
+                parts.update(right=picture, rig=view.rig_with(right_view))
+            if depth := self._partner("depth", around["depth"], stamp, sync.stereo_tolerance):
+                parts["depth"] = decode_depth(depth)
+        with _noting(parts["problems"]):
+            parts |= self._lidar(view, around)
+        return Frame(str(stamp), stamp, view.camera, image, **parts)
+
+    def _lidar(self, view: View, around: Mapping[str, list[Any]]) -> dict[str, Any]:
+        stamp, sweeps, parts = stamp_of(view), [], dict[str, Any]()
+        for sweep in around["points"]:
+            near = isinstance(sweep, Sweep) and abs(stamp_of(sweep) - stamp) < WINDOW / 2
+            sweeps.append(
+                sweep.facing(self._extrinsics.lidar_to_camera(sweep.header.frame_id, view)) if near else sweep
+            )
+        if sweep := self._partner("points", sweeps, stamp, self._settings.sync.scan_tolerance):
             if isinstance(sweep, _BadCloud):
                 raise sweep.error
             lidar_frame = sweep.header.frame_id
@@ -110,12 +163,14 @@ class Bag:
                 parts["motion"] = self._extrinsics.lidar_motion(lidar_frame, view, around["odom"])
             except InputError as error:
                 self._notice(f"scans are not deskewed: {error}")
-        return Frame(str(stamp), stamp, view.camera, image, **parts)
+        return parts
 
-    def _partner(self, name: str, around: Mapping[str, list[Any]], stamp: int, tolerance: float) -> Any:
-        partner = nearest(around[name], stamp, tolerance * 1e9)
-        if partner is None and name in self._topics:
-            self._notice(f"some images have nothing on {self._topics[name]} within {tolerance} s of their stamp")
+    def _partner(self, name: str, messages: list[Any], stamp: int, tolerance: float) -> Any:
+        partner = nearest(messages, stamp, tolerance * 1e9)
+        if partner is None and messages and name not in self._notices:
+            self._notices.add(name)
+            offset = (stamp_of(nearest(messages, stamp, math.inf)) - stamp) / 1e9
+            _log.warning("an image has no partner on %s: the nearest is %+.3f s away", self.topics[name], offset)
         return partner
 
     def _notice(self, text: str) -> None:
@@ -124,11 +179,24 @@ class Bag:
             _log.warning(text)
 
 
+@contextmanager
+def _noting(problems: list[str]) -> Iterator[None]:
+    """As among the nodes, a frame goes on without a sensor whose message is refused."""
+    try:
+        yield
+    except InputError as error:
+        problems.append(str(error))
+
+
 class _BadCloud:
     """Stands in for a cloud, so that its error fails only the frame that it belongs to."""
 
     def __init__(self, header: Any, error: InputError) -> None:
         self.header, self.error = header, error
+
+
+def _fail(reason: str) -> Frame:
+    raise InputError(reason)
 
 
 def _sweep_or_error(message: Any, offset: float) -> Any:

@@ -1,5 +1,6 @@
 """Which of a bag's topics are our inputs, and what its static transforms say."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,13 +12,15 @@ from ros_road_depth.ros.frame_messages import INPUT_TYPES
 from ros_road_depth.ros.poses import decode_transform
 from ros_road_depth.topology import INPUTS
 
+_log = logging.getLogger(__name__)
+
 
 def find_inputs(types: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
     """By input: the topic given, or the default one, or else the only candidate. `types` is by topic."""
     found: dict[str, str] = {}
-    for name in ("left_image", "right_image", "left_info", "right_info", "points", "odom"):
+    for name in ("left_image", "right_image", "left_info", "right_info", "points", "odom", "depth"):
         kind, option = INPUT_TYPES[name].__name__, "--" + name.replace("_", "-")
-        of_kind = [topic for topic, type_name in types.items() if type_name.endswith("/" + kind)]
+        of_kind = [topic for topic, type_name in types.items() if type_name.endswith(kind)]
         wanted = given.get(name, INPUTS[name]).lstrip("/")
         if exact := [topic for topic in of_kind if topic.lstrip("/") == wanted]:
             found[name] = exact[0]
@@ -26,17 +29,28 @@ def find_inputs(types: Mapping[str, str], given: Mapping[str, str]) -> dict[str,
         needed = name == "left_image" or (name.endswith("_info") and name.replace("info", "image") in found)
         if "/" + wanted != INPUTS[name] or (len(candidates) > 1 and name != "odom") or (needed and not candidates):
             raise InputError(
-                f"choose the bag's {name} topic with {option}; its {kind} topics are: {', '.join(of_kind) or 'none'}"
+                f"choose the {name} topic with {option}; the {kind} topics are: {', '.join(of_kind) or 'none'}"
             )
         if len(candidates) == 1:
             found[name] = candidates[0]
+    if "points" not in found and any(kind.endswith("VelodyneScan") for kind in types.values()):
+        _log.warning(
+            "the bag has only raw Velodyne packets, so its LiDAR is not used: replay it through "
+            "`ros2 run velodyne_pointcloud velodyne_transform_node` to decode them"
+        )
     return found
 
 
 def _candidates(name: str, topics: list[str], found: Mapping[str, str]) -> list[str]:
     if name.endswith("_info"):
         image = found.get(name.replace("info", "image"), "")
-        return [topic for topic in topics if image and topic.rpartition("/")[0] == image.rpartition("/")[0]]
+        camera = image.removesuffix("/compressed").rpartition("/")[0]
+        return [topic for topic in topics if image and topic.rpartition("/")[0] == camera]
+    if name == "depth":
+        return []
+    # Beside its raw twin, a compressed topic is no rival.
+    twins = {topic + "/compressed" for topic in topics}
+    topics = [topic for topic in topics if topic not in twins and not (name.endswith("image") and "depth" in topic)]
     if name == "left_image":
         return [topic for topic in topics if "left" in topic] or topics
     if name == "right_image":

@@ -1,11 +1,12 @@
 """CameraInfo messages to and from cameras."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from ros_road_depth.arrays import Array
@@ -32,18 +33,31 @@ class View:
         return StereoRig.from_projections(self.camera, self.projection, right.projection)
 
     def under(self, header: Header) -> "View":
+        return self._changed(header=header)
+
+    def without_distortion(self) -> "View":
+        return self._changed(
+            d=[0.0] * 5, distortion_model="plumb_bob", k=np.reshape(self.info.p, (3, 4))[:, :3].flatten()
+        )
+
+    def _changed(self, **changes: Any) -> "View":
         fields = {name: getattr(self.info, name) for name in CameraInfo.get_fields_and_field_types()}
-        return View(CameraInfo(**fields | {"header": header}), self.camera, self.projection, self.rectification)
+        return replace(self, info=CameraInfo(**fields | changes))
+
+
+def crop_matrix(info: CameraInfo) -> Array:
+    """From the calibrated image's pixels to those left after the ROI and binning."""
+    across, down, roi = info.binning_x or 1, info.binning_y or 1, info.roi
+    return np.array([[1 / across, 0, -roi.x_offset / across], [0, 1 / down, -roi.y_offset / down], [0, 0, 1]])
 
 
 def decode_info(info: CameraInfo) -> View:
     if info.k[0] == 0 and info.p[0] == 0:
         raise InputError("the CameraInfo is uncalibrated (K and P are zero): calibrate the camera")
     across, down, roi = info.binning_x or 1, info.binning_y or 1, info.roi
-    crop = np.array([[1 / across, 0, -roi.x_offset / across], [0, 1 / down, -roi.y_offset / down], [0, 0, 1]])
     if not np.isfinite(info.p).all():
         raise InputError("the CameraInfo's P holds a value that is not a finite number")
-    projection = crop @ np.reshape(info.p, (3, 4))
+    projection = crop_matrix(info) @ np.reshape(info.p, (3, 4))
     camera = Camera.from_projection(
         projection, (roi.width or info.width) // across, (roi.height or info.height) // down
     )
@@ -63,7 +77,7 @@ def info_message(camera: Camera, header: Header, rig: StereoRig | None = None) -
     return info
 
 
-def view_of(image: Image, infos: Sequence[CameraInfo], side: str) -> View:
+def view_of(image: Any, infos: Sequence[CameraInfo], side: str) -> View:
     """`infos` are newest first. Some come only once, so the last one before the image stands in for its own."""
     if not infos:
         raise InputError(f"no CameraInfo of the {side} camera has arrived: check the {side}_info topic")
@@ -73,5 +87,4 @@ def view_of(image: Image, infos: Sequence[CameraInfo], side: str) -> View:
         view = decode_info(next(candidates))
     except InputError as error:
         raise InputError(f"{side} camera: {error}") from error
-    view.camera.check_size(image.width, image.height, f"{side} image")
     return view.under(image.header)

@@ -1,6 +1,6 @@
 """Point cloud messages to and from arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
@@ -12,7 +12,7 @@ from ros_road_depth.errors import InputError
 from ros_road_depth.lidar.scan import Scan, check_point_count
 from ros_road_depth.ros.headers import header_at, payload, stamp_of, unpadded
 
-TIME_FIELDS = ("time", "t", "timestamp", "offset_time")
+TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time")
 MAX_SWEEP_SECONDS = 1.0
 _FIELD_BYTES = dict(enumerate([1, 1, 2, 2, 4, 4, 4, 8], start=1))
 
@@ -25,6 +25,16 @@ class Sweep:
     stamp: int
     scan: Scan
     timed: bool
+
+    def facing(self, lidar_to_camera: Array) -> "Sweep":
+        """With its header stamped at when the beams faced the camera's way."""
+        sample = self.scan.points[:: len(self.scan.points) // 2000 + 1]
+        with np.errstate(all="ignore"):
+            x, _, z = lidar_to_camera[:3, :3] @ sample[:, :3].T
+            ahead = sample[np.abs(x) < 0.5 * z, 3]
+        if not len(ahead):
+            return self
+        return replace(self, header=header_at(self.stamp + round(float(np.median(ahead)) * 1e9), self.header.frame_id))
 
     def seen_from(self, stamp: int) -> Scan:
         if stamp == self.stamp:

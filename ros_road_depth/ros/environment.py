@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from ros_road_depth.resources import shipped
 
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Read when the libraries load. Idle BLAS threads spin, and a small compressed file can claim a huge picture.
+LIBRARY_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_IO_MAX_IMAGE_PIXELS": "16000000"}
 _OTHER_HOSTS = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI", *_PROFILES)
 
 
 def process_variables(environment: Mapping[str, str]) -> dict[str, str]:
     """What to add to a process's environment. The user's own values stay."""
-    # Our matrices are tiny, and idle BLAS threads spin.
-    variables = {"OPENBLAS_NUM_THREADS": "1"}
+    variables = dict(LIBRARY_VARIABLES)
     if not any(environment.get(name) for name in _PROFILES):
         local = environment.get("ROS_LOCALHOST_ONLY") == "1" or (
             environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and not environment.get("ROS_STATIC_PEERS")

@@ -21,6 +21,7 @@ INPUT_TYPES = {
     "right_info": CameraInfo,
     "right_image": Image,
     "points": PointCloud2,
+    "depth": Image,
 }
 
 
@@ -40,6 +41,8 @@ def input_messages(frame: Frame, names: Calibration) -> dict[str, Any]:
     if frame.right is not None:
         messages["right_info"] = info_message(frame.camera, header, frame.rig)
         messages["right_image"] = image_message(frame.right, header)
+    if frame.depth is not None:
+        messages["depth"] = image_message(frame.depth, header)
     if frame.scan:
         messages["points"] = scan_message(frame.scan, header_at(frame.stamp, names.lidar_frame))
     return messages

@@ -5,14 +5,14 @@ from typing import Any
 import cv2
 import numpy as np
 from cv_bridge import CvBridge
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
-from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import StereoRig, check_image_size
+from ros_road_depth.recordings.files import decompress
 from ros_road_depth.ros.headers import payload, unpadded
 from ros_road_depth.stereo.match import PLAIN_CONFIDENCE
 from ros_road_depth.stereo.stage import Disparity
@@ -52,8 +52,11 @@ def _pixels(message: Image, pixel_bytes: int) -> Array:
     return np.asarray(_bridge.imgmsg_to_cv2(message))
 
 
-def decode_picture(message: Image) -> Array:
+def decode_picture(message: Image | CompressedImage) -> Array:
     """8-bit BGR."""
+    if isinstance(message, CompressedImage):
+        # The format string is often wrong, so the bytes decide.
+        return decompress(np.frombuffer(message.data, np.uint8), "the compressed image")
     if message.encoding not in _PICTURES:
         raise InputError(f"the image encoding {message.encoding!r} is not one of {', '.join(_PICTURES)}")
     if message.encoding.startswith("yuv") and message.width % 2:
@@ -68,11 +71,16 @@ def decode_picture(message: Image) -> Array:
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def in_bgr8(message: Image) -> Image:
-    """The message itself, once checked, if it needs no conversion."""
-    pixels = decode_picture(message)
-    check_exposure(pixels, "image")
-    return message if message.encoding == "bgr8" else image_message(pixels, message.header)
+def picture_type(topic: str) -> type:
+    return CompressedImage if topic.endswith("/compressed") else Image
+
+
+def decode_depth(message: Image) -> Array:
+    """A depth camera's metres or millimetres."""
+    if message.encoding != "16UC1":
+        return decode_plane(message, "32FC1")
+    pixels = _pixels(message, 2)
+    return (pixels.byteswap() if message.is_bigendian else pixels) * np.float32(0.001)
 
 
 def decode_plane(message: Image, encoding: str) -> Array:

@@ -1,11 +1,15 @@
 """Each stage's result as messages, built only on request. Nodes publish them, and `run` writes them to bags."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
+import cv2
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth.arrays import Array
@@ -15,16 +19,20 @@ from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.pictures import road_overlay
-from ros_road_depth.road.grid import Grid
+from ros_road_depth.road.grid import UNSEEN, Grid
 from ros_road_depth.road.stage import Road, RoadStage
+from ros_road_depth.road.world_grid import aligned, clearing_points
 from ros_road_depth.ros.cameras import View
 from ros_road_depth.ros.clouds import cloud_message
-from ros_road_depth.ros.headers import payload
+from ros_road_depth.ros.headers import header_at, payload, stamp_of
 from ros_road_depth.ros.images import disparity_message, image_message
 from ros_road_depth.ros.poses import pose_message
 from ros_road_depth.stereo.stage import Disparity
 
 Messages = dict[str, Callable[[], Any]]
+# A frame's name, and a lookup of the camera's pose in it.
+World = tuple[str, Callable[[], Array]]
+PREVIEW_WIDTH = 640
 
 OUTPUTS = {
     "lidar/camera_info": CameraInfo,
@@ -37,6 +45,7 @@ OUTPUTS = {
     "mono/camera_info": CameraInfo,
     "mono/depth": Image,
     "fused/camera_info": CameraInfo,
+    "fused/status": DiagnosticArray,
     "fused/depth": Image,
     "fused/confidence": Image,
     "fused/points": PointCloud2,
@@ -45,7 +54,10 @@ OUTPUTS = {
     "road/probability": Image,
     "road/grid": OccupancyGrid,
     "road/obstacles": PointCloud2,
+    "road/clearing": PointCloud2,
+    "road/status": DiagnosticArray,
     "road/overlay": Image,
+    "road/overlay/compressed": CompressedImage,
 }
 
 
@@ -74,9 +86,10 @@ def mono_messages(view: View, depth: Array) -> Messages:
     return {"mono/camera_info": lambda: view.info, "mono/depth": lambda: image_message(depth, view.header)}
 
 
-def fused_messages(view: View, fused: FusedDepth, image: Array | None) -> Messages:
+def fused_messages(view: View, fused: FusedDepth, image: Array | None, sensors: str) -> Messages:
     messages: Messages = {
         "fused/camera_info": lambda: view.info,
+        "fused/status": lambda: _status(view.header, DiagnosticStatus.OK, sensors),
         "fused/depth": lambda: image_message(fused.depth, view.header),
         "fused/confidence": lambda: image_message(fused.confidence, view.header),
     }
@@ -87,25 +100,70 @@ def fused_messages(view: View, fused: FusedDepth, image: Array | None) -> Messag
     return messages
 
 
-def road_messages(view: View, road: Road, stage: RoadStage, image: Array, fused: FusedDepth | None) -> Messages:
-    grid = cache(lambda: stage.grid(road, view.camera, fused))
+def road_messages(
+    view: View,
+    road: Road,
+    stage: RoadStage,
+    image: Array,
+    fused: FusedDepth | None,
+    missing: Collection[str],
+    world: World | None = None,
+) -> Messages:
+    """`missing` names the sensors in use that this frame lacks."""
+    grid, overlay = cache(lambda: stage.grid(road, view.camera, fused)), cache(lambda: road_overlay(image, road.mask))
+    measured = bool(fused and not fused.estimated)
+    state = ("degraded" if missing else "full") if measured else "blind"
+
+    def cloud(points: Array) -> PointCloud2:
+        return cloud_message(transformed(points, view.rectification.T), ("x", "y", "z"), view.header)
+
     messages: Messages = {
         "road/camera_info": lambda: view.info,
+        "road/status": lambda: status_message(view.header, state, ",".join(sorted(missing))),
         "road/mask": lambda: image_message(road.mask, view.header),
         "road/probability": lambda: image_message(road.probability, view.header),
-        "road/grid": lambda: _grid_message(grid(), view),
+        "road/grid": lambda: _grid_message(grid(), view, world),
     }
-    # Without depth, an empty cloud would claim that nothing is in the way.
-    if fused:
-        messages["road/obstacles"] = lambda: cloud_message(
-            transformed(grid().obstacles, view.rectification.T), ("x", "y", "z"), view.header
-        )
-    return messages | {"road/overlay": lambda: image_message(road_overlay(image, road.mask), view.header)}
+    # Without trusted depth, a cloud would claim that nothing else is in the way.
+    if measured or (fused and stage.trusts_mono):
+        messages["road/obstacles"] = lambda: cloud(grid().obstacles)
+        messages["road/clearing"] = lambda: cloud(clearing_points(grid()))
+    return messages | {
+        "road/overlay": lambda: image_message(overlay(), view.header),
+        "road/overlay/compressed": lambda: _preview(overlay(), view.header),
+    }
 
 
-def _grid_message(grid: Grid, view: View) -> OccupancyGrid:
-    message = OccupancyGrid(header=view.header, data=payload(grid.cells, "b"))
-    message.info.map_load_time, message.info.resolution = view.header.stamp, grid.resolution
-    message.info.height, message.info.width = grid.cells.shape
-    message.info.origin = pose_message(view.rectification.T @ grid.corner_to_camera)
+def status_message(header: Header, state: str, missing: str) -> DiagnosticArray:
+    levels = {"full": DiagnosticStatus.OK, "degraded": DiagnosticStatus.WARN, "blind": DiagnosticStatus.ERROR}
+    return _status(header, levels[state], state, KeyValue(key="missing", value=missing))
+
+
+def unknown_grid(last: OccupancyGrid) -> OccupancyGrid:
+    return OccupancyGrid(
+        header=last.header, info=last.info, data=payload(np.full(len(last.data), UNSEEN, np.int8), "b")
+    )
+
+
+def _status(header: Header, level: bytes, text: str, *values: KeyValue) -> DiagnosticArray:
+    return DiagnosticArray(
+        header=header, status=[DiagnosticStatus(level=level, name="road_depth", message=text, values=values)]
+    )
+
+
+def _preview(overlay: Array, header: Header) -> CompressedImage:
+    scale = min(PREVIEW_WIDTH / overlay.shape[1], 1)
+    jpeg = cv2.imencode(".jpg", cv2.resize(overlay, None, fx=scale, fy=scale), [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
+    return CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=payload(jpeg))
+
+
+def _grid_message(grid: Grid, view: View, world: World | None) -> OccupancyGrid:
+    if world:
+        header, (cells, corner) = header_at(stamp_of(view), world[0]), aligned(grid, world[1]() @ view.rectification.T)
+    else:
+        header, cells, corner = view.header, grid.cells, view.rectification.T @ grid.corner_to_camera
+    message = OccupancyGrid(header=header, data=payload(cells, "b"))
+    message.info.map_load_time, message.info.resolution = header.stamp, grid.resolution
+    message.info.height, message.info.width = cells.shape
+    message.info.origin = pose_message(corner)
     return message

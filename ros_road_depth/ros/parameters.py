@@ -8,6 +8,7 @@ from rclpy.parameter import Parameter
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.settings import Settings
+from ros_road_depth.topology import SENSORS, parse_sensors
 
 _NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "calibration", "sensors")
 
@@ -36,6 +37,10 @@ def declare_settings(node: Node, sections: Collection[str]) -> Settings:
 def declare_text(node: Node, name: str, default: str, description: str) -> str:
     descriptor = ParameterDescriptor(description=description, read_only=True)
     return str(node.declare_parameter(name, default, descriptor).value)
+
+
+def declare_sensors(node: Node) -> tuple[str, ...]:
+    return parse_sensors(declare_text(node, "sensors", ",".join(SENSORS), "The sensors in use."))
 
 
 def watch_settings(node: Node, settings: Settings, apply: Callable[[Settings], None]) -> None:

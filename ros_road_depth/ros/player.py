@@ -17,7 +17,6 @@ from ros_road_depth.ros.frame_messages import INPUT_TYPES, calibration_of, input
 from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.poses import static_transform
 from ros_road_depth.ros.readiness import wait_until
-from ros_road_depth.topology import INPUTS
 
 # A longer gap between frames is not waited out.
 MAX_GAP = 500_000_000
@@ -36,16 +35,15 @@ class Player:
         clock: bool = False,
     ) -> None:
         self._node, self._recording = node, recording
-        self._publishers = {
-            name: node.create_publisher(kind, topics.get(name, INPUTS[name]), 10) for name, kind in INPUT_TYPES.items()
-        }
         self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
         self.failures = 0
         self._given, self.calibration = calibration, Calibration()
         first = next(self._decode(), None)
         if first is None:
             raise InputError("the recording has no frame that can be read")
-        self._inputs, self.failures = list(first), 0
+        self._topics, self._publishers, self.failures = topics, dict[str, Any](), 0
+        for name in first:
+            self._publisher(name)
         pixels = first["left_image"].width * first["left_image"].height
         self._preloaded = list(self._decode()) if pixels * len(recording) <= PRELOADED_PIXELS else None
         if self.calibration.lidar_to_camera is not None and find_spec("tf2_ros"):
@@ -55,7 +53,7 @@ class Player:
 
     def wait_for_subscribers(self, seconds: float) -> None:
         """Nodes subscribe one after another, so frames sent at once would reach only some of them."""
-        wait_until(lambda: all(self._publishers[name].get_subscription_count() for name in self._inputs), seconds)
+        wait_until(lambda: all(publisher.get_subscription_count() for publisher in self._publishers.values()), seconds)
         time.sleep(0.5)
 
     def play(self, rate: float, passes: int | None, sent: Callable[[int], None] = lambda _: None) -> None:
@@ -71,9 +69,15 @@ class Player:
                 if self._clock:
                     self._clock.publish(Clock(clock=messages["left_image"].header.stamp))
                 for name, message in messages.items():
-                    self._publishers[name].publish(message)
+                    self._publisher(name).publish(message)
         # Leaving at once would take the last frame along.
         time.sleep(0.5)
+
+    def _publisher(self, name: str) -> Any:
+        """Only for what the recording has, since the nodes wait for every topic that has a publisher."""
+        if name not in self._publishers:
+            self._publishers[name] = self._node.create_publisher(INPUT_TYPES[name], self._topics[name], 10)
+        return self._publishers[name]
 
     def _decode(self) -> Iterator[dict[str, Any]]:
         for entry in self._recording:
@@ -83,6 +87,9 @@ class Player:
                 self.failures += 1
                 _log.error("frame %s: %s", entry.name, error)
                 continue
+            self.failures += bool(frame.problems)
+            for problem in frame.problems:
+                _log.error("frame %s: %s", entry.name, problem)
             if self.calibration.lidar_to_camera is None:
                 self.calibration = calibration_of(frame, self._given)
             yield input_messages(frame, self.calibration)

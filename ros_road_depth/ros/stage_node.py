@@ -9,8 +9,9 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import Header
 
 from ros_road_depth.ros.headers import stamp_of
@@ -26,6 +27,8 @@ POLL_SECONDS = 0.1
 DEADLINE_POLL_SECONDS = 0.02
 SILENCE_SECONDS = 3.0
 DONE_TOPIC = "frame/done"
+# The JPEG overlay is best effort, so that a viewer on a lossy link is never waited for.
+_QOS = {CameraInfo: 10, CompressedImage: QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)}
 
 
 class StageNode(Node):
@@ -43,9 +46,7 @@ class StageNode(Node):
         self.health = Health(self)
         overridable = QoSOverridingOptions.with_default_policies()
         self._outputs = {
-            topic: self.create_publisher(
-                kind, topic, 10 if kind is CameraInfo else 3, qos_overriding_options=overridable
-            )
+            topic: self.create_publisher(kind, topic, _QOS.get(kind, 3), qos_overriding_options=overridable)
             for topic, kind in outputs.items()
         }
         self._done = self.create_publisher(Header, DONE_TOPIC, 10) if paces else None
@@ -121,11 +122,15 @@ class StageNode(Node):
         """Whether one of `topics`, or with none named any output, has a subscriber."""
         return any(self._outputs[topic].get_subscription_count() for topic in topics or self._outputs)
 
-    def publish(self, messages: Messages) -> None:
-        for topic, build in messages.items():
-            if self.wanted(topic):
-                self._outputs[topic].publish(build())
+    def publish(self, messages: Messages) -> dict[str, Any]:
+        """Returns what was wanted and sent. An output that fails does not stop the others."""
+        sent = {}
+        for topic in filter(self.wanted, messages):
+            with self.health.guard(topic):
+                sent[topic] = messages[topic]()
+                self._outputs[topic].publish(sent[topic])
         self.health.count_frame()
+        return sent
 
     def poll(self) -> None:
         """Polled, because Humble has no event for a new subscriber."""

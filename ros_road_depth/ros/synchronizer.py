@@ -68,7 +68,7 @@ class DeadlineSynchronizer:
     @property
     def missing(self) -> list[Any]:
         """The sources that have a publisher, but missed their deadline and have not come back."""
-        return [b.source for b in self._branches.values() if b.source.connected and not b.alive]
+        return [b.source for b in self._branches.values() if b.source.connected and not (b.alive or b.source.standby)]
 
     @property
     def waiting(self) -> bool:
@@ -106,22 +106,17 @@ class DeadlineSynchronizer:
         self._emit(chosen.anchor, chosen.parts)
 
     def _open(self, anchor: Any) -> None:
-        stamp = stamp_of(anchor)
+        """A dropped set hands on its waiting time, or a short loop or a fast camera would put the deadline off."""
+        stamp, since = stamp_of(anchor), self._clock()
         if self._arrivals and stamp <= next(reversed(self._arrivals)):
+            since = min((dropped.arrived_at for dropped in self._waiting.values()), default=since)
             self._waiting.clear()
             self._arrivals.clear()
             for branch in self._branches.values():
                 branch.pairs.queues[0].clear()
-        self._waiting[stamp] = _Set(anchor, self._clock())
-        self._arrivals[stamp] = self._clock()
-        if len(self._arrivals) > QUEUE:
-            forgotten = self._arrivals.popitem(last=False)[0]
-            if forgotten in self._waiting:
-                self._next_set_inherits_wait(self._waiting.pop(forgotten))
-
-    def _next_set_inherits_wait(self, dropped: _Set) -> None:
-        """Otherwise a camera that fills the queue within the deadline would keep it from ever passing."""
-        next(iter(self._waiting.values())).arrived_at = dropped.arrived_at
+        self._waiting[stamp], self._arrivals[stamp] = _Set(anchor, since), self._clock()
+        if len(self._arrivals) > QUEUE and (dropped := self._waiting.pop(self._arrivals.popitem(last=False)[0], None)):
+            next(iter(self._waiting.values())).arrived_at = dropped.arrived_at
 
     def _notice_rewind(self, message: Any, name: str) -> None:
         """A full queue drops its lowest stamp, which after a bag loops would be every new message."""

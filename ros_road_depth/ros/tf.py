@@ -15,9 +15,10 @@ class TfLookup:
         self._buffer = Buffer()
         self._listener = TransformListener(self._buffer, node)
 
-    def __call__(self, source: str, target: str) -> Array:
+    def __call__(self, source: str, target: str, stamp: int = 0) -> Array:
+        """A stamp of 0 asks for the latest."""
         try:
-            return decode_transform(self._buffer.lookup_transform(target, source, Time()))
+            return decode_transform(self._buffer.lookup_transform(target, source, Time(nanoseconds=stamp)))
         except TransformException as error:
             raise InputError(
                 f"waiting for the transform from {source!r} to {target!r}: publish it, or give a calibration ({error})"

@@ -51,6 +51,7 @@ class SimulatedDrive:
     camera_height: float = 1.65
     pitch: float = 0.0
     speed: float = 8.0
+    sequential = True
 
     def __len__(self) -> int:
         return self.frames

@@ -15,7 +15,7 @@ from ros_road_depth.kernels import kernel
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
 from ros_road_depth.stereo.ganet import GaNetMatcher
-from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, Matcher
+from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, PLAIN_CONFIDENCE, Matcher
 from ros_road_depth.stereo.sgbm import OpenCvMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
 from ros_road_depth.vehicle import Vehicle
@@ -31,6 +31,12 @@ class Disparity:
     pixels: Array
     focal_baseline: float
     confidence: Array
+
+    @classmethod
+    def from_depth(cls, depth: Array, focal_baseline: float) -> "Disparity":
+        """For a stereo camera that gives its own depth image, whose error follows the same law."""
+        pixels = np.float32(focal_baseline) / np.where((depth > 0.01) & (depth < np.inf), depth, np.float32(np.nan))
+        return cls(pixels, focal_baseline, np.full(depth.shape, PLAIN_CONFIDENCE, np.uint8))
 
     @cached_property
     def depth(self) -> Array:

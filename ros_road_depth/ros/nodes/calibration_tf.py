@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rclpy.node import Node
 
-from ros_road_depth.geometry.calibration import load_calibration
+from ros_road_depth.recordings.sources import open_calibration
 from ros_road_depth.ros.parameters import declare_text
 from ros_road_depth.ros.poses import static_transform
 from ros_road_depth.ros.spin import spin
@@ -15,7 +15,7 @@ from ros_road_depth.topology import NAMESPACE
 class CalibrationTf(Node):
     def __init__(self) -> None:
         super().__init__("calibration_tf", namespace=NAMESPACE)
-        calibration = load_calibration(Path(declare_text(self, "calibration", "", "A calibration file.")).expanduser())
+        calibration = open_calibration(Path(declare_text(self, "calibration", "", "A calibration file.")).expanduser())
         broadcast(self, static_transform(calibration, self.get_clock().now().nanoseconds))
 
 

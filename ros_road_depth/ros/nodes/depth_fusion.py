@@ -9,16 +9,17 @@ from stereo_msgs.msg import DisparityImage
 from ros_road_depth import warm_up
 from ros_road_depth.fusion.agreement import Agreement
 from ros_road_depth.fusion.cloud import coloured_cloud
-from ros_road_depth.fusion.stage import FusionStage
+from ros_road_depth.fusion.stage import FusionStage, sensors_of
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.ros.cameras import View, decode_info
-from ros_road_depth.ros.images import decode_disparity, decode_picture, decode_plane
+from ros_road_depth.ros.images import decode_depth, decode_disparity, decode_picture, decode_plane
 from ros_road_depth.ros.outputs import fused_messages, outputs_of
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
 from ros_road_depth.ros.synchronizer import SAME_STAMP
 from ros_road_depth.settings import Settings
-from ros_road_depth.topology import FRAME
+from ros_road_depth.stereo.stage import Disparity
+from ros_road_depth.topology import FRAME, INPUTS
 
 
 class DepthFusionNode(StageNode):
@@ -29,19 +30,21 @@ class DepthFusionNode(StageNode):
             "image": self.input(FRAME["left_image"], Image, when=lambda: self.wanted("fused/points")),
             "sparse": self.input("lidar/sparse_depth", Image),
             "dense": self.input("lidar/depth", Image),
+            "own": self.input(INPUTS["depth"], Image),
             "rating": self.input("stereo/confidence", Image),
             "disparity": self.input("stereo/disparity", DisparityImage),
         }
         self._sensors, self._agreement = "", Agreement()
 
         def no_other_depth() -> bool:
-            absent = not (sources["dense"].connected or sources["disparity"].connected)
+            absent = not (sources["dense"].connected or sources["disparity"].connected or sources["own"].connected)
             return self.wanted() and (absent or self._sensors in ("none", "mono"))
 
         # Subscribing is what makes mono_depth compute.
         sources["mono"] = self.input("mono/depth", Image, when=no_other_depth)
-        sources["mono"].standby = True
-        self.synchronize(views, lambda _: {name: (source, SAME_STAMP) for name, source in sources.items()})
+        sources["mono"].standby = sources["own"].standby = True
+        matching = {name: (source, SAME_STAMP) for name, source in sources.items()}
+        self.synchronize(views, lambda settings: matching | {"own": (sources["own"], settings.sync.stereo_tolerance)})
 
     def configure(self, settings: Settings) -> None:
         self._stage = FusionStage(settings)
@@ -62,12 +65,14 @@ class DepthFusionNode(StageNode):
                 lidar = LidarDepth(decode_plane(parts["sparse"], "32FC1"), decode_plane(parts["dense"], "32FC1"))
         with self.health.guard("stereo"):
             stereo = decode_disparity(parts["disparity"], parts.get("rating")) if "disparity" in parts else None
+            if "own" in parts and not stereo:
+                focal_baseline = anchor.camera.fx * self.settings.fusion.camera_baseline
+                stereo = Disparity.from_depth(decode_depth(parts["own"]), focal_baseline)
         mono = decode_plane(parts["mono"], "32FC1") if "mono" in parts else None
-        measured = ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth)
-        self._sensors = measured or ("none" if mono is None else "mono")
+        self._sensors = sensors_of(lidar, stereo) if lidar or stereo or mono is not None else "none"
         if self._sensors != "none":
             image = decode_picture(parts["image"]) if "image" in parts else None
-            self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo, mono), image))
+            self.publish(fused_messages(anchor, self._stage(anchor.camera, lidar, stereo, mono), image, self._sensors))
         if lidar and stereo:
             self._agreement.add(anchor.camera, lidar, stereo)
         else:

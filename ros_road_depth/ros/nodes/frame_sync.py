@@ -1,41 +1,44 @@
 """Chooses the frames that every branch works on, and passes them on under the left image's stamp."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sensor_msgs.msg import Image, PointCloud2
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
-from ros_road_depth.ros.cameras import view_of
+from ros_road_depth.errors import InputError
+from ros_road_depth.exposure import FreezeWatch, frozen_error
+from ros_road_depth.ros.cameras import decode_info
 from ros_road_depth.ros.clouds import Sweep, decode_cloud, scan_message
 from ros_road_depth.ros.frame_messages import INPUT_TYPES
 from ros_road_depth.ros.headers import header_at, nanoseconds, stamp_of
-from ros_road_depth.ros.images import in_bgr8
+from ros_road_depth.ros.images import image_message, picture_type
+from ros_road_depth.ros.intake import take_picture
+from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
 from ros_road_depth.ros.outputs import Messages
 from ros_road_depth.ros.pacing import Pacer
-from ros_road_depth.ros.parameters import declare_text
+from ros_road_depth.ros.parameters import declare_sensors
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import DONE_TOPIC, StageNode
-from ros_road_depth.topology import FRAME, INPUTS, SENSORS, parse_sensors
+from ros_road_depth.topology import FRAME, INPUTS
 
 
 class FrameSync(StageNode):
     def __init__(self) -> None:
-        super().__init__("frame_sync", (), {topic: INPUT_TYPES[name] for name, topic in FRAME.items()})
-        sensors = parse_sensors(declare_text(self, "sensors", ",".join(SENSORS), "The sensors in use."))
-        self._pacer = Pacer()
-
-        def stereo() -> bool:
-            return "stereo" in sensors and self.wanted(FRAME["right_image"])
-
+        super().__init__("frame_sync", ("camera",), {topic: INPUT_TYPES[name] for name, topic in FRAME.items()})
+        sensors = declare_sensors(self)
+        self._pacer, self._freezes, self._extrinsics = Pacer(), FreezeWatch(), LiveExtrinsics(self)
         # The infos stay subscribed while idle, since a driver may send only one.
-        self._left_infos = self.camera_infos(INPUTS["left_info"], always=True)
-        self._right_infos = self.camera_infos(INPUTS["right_info"], always=True)
-        left = self.input(INPUTS["left_image"], Image, lambda image: in_bgr8(self._stamped(image)))
-        right = self.input(INPUTS["right_image"], Image, lambda image: in_bgr8(self._stamped(image)), stereo)
-        scans = self.input(
-            INPUTS["points"], PointCloud2, self._sweep, lambda: "lidar" in sensors and self.wanted(FRAME["points"])
-        )
+        self._infos = {side: self.camera_infos(INPUTS[f"{side}_info"], always=True) for side in ("left", "right")}
+
+        def source(name: str, sensor: str, kind: type, decode: Any) -> Any:
+            return self.input(INPUTS[name], kind, decode, lambda: sensor in sensors and self.wanted(FRAME[name]))
+
+        kinds = {name: picture_type(self.resolve_topic_name(INPUTS[name])) for name in ("left_image", "right_image")}
+        left = self.input(INPUTS["left_image"], kinds["left_image"], self._stamped)
+        right = source("right_image", "stereo", kinds["right_image"], self._stamped)
+        scans = source("points", "lidar", PointCloud2, self._sweep)
         self.create_subscription(
             Header, DONE_TOPIC, lambda done: self._pacer.finished(done.frame_id, nanoseconds(done.stamp)), 10
         )
@@ -43,7 +46,7 @@ class FrameSync(StageNode):
             left, lambda s: {"right": (right, s.sync.stereo_tolerance), "scan": (scans, s.sync.scan_tolerance)}
         )
 
-    def process(self, anchor: Image, parts: dict[str, Any]) -> None:
+    def process(self, anchor: Any, parts: dict[str, Any]) -> None:
         self._pacer.offer(stamp_of(anchor), partial(self._send, anchor, parts))
 
     def poll(self) -> None:
@@ -56,32 +59,46 @@ class FrameSync(StageNode):
     def _stamped(self, message: Any) -> Any:
         if not stamp_of(message):
             self.health.notice(
-                f"messages in the frame {message.header.frame_id!r} have no stamp, so their arrival time is used"
+                f"messages from {message.header.frame_id!r} have no stamp, so their arrival time is used"
             )
             message.header.stamp = self.get_clock().now().to_msg()
         return message
 
     def _sweep(self, cloud: PointCloud2) -> Sweep:
-        return decode_cloud(self._stamped(cloud), self.settings.sync.lidar_offset)
+        sweep = decode_cloud(self._stamped(cloud), self.settings.sync.lidar_offset)
+        if not sweep.timed:
+            self.health.notice("the cloud has no usable per-point time, so all its points take the header's stamp")
+        # lidar_depth reports missing extrinsics. Here, the middle of the sweep will do.
+        with suppress(InputError, IndexError):
+            return sweep.facing(
+                self._extrinsics().lidar_to_camera(cloud.header.frame_id, decode_info(self._infos["left"][0]))
+            )
+        return sweep
 
-    def _send(self, left: Image, parts: dict[str, Any]) -> None:
+    def _send(self, left: Any, parts: dict[str, Any]) -> None:
         with self.health.guard("frame"):
-            view, stamp = view_of(left, self._left_infos, "left"), stamp_of(left)
-            messages: Messages = {FRAME["left_info"]: lambda: view.info}
-            if right := parts.get("right"):
+            stamp, sweep = stamp_of(left), parts.get("scan")
+            taken = {"left": take_picture(left, self._infos["left"], "left", self.settings.camera)}
+            with self.health.guard("stereo"):
+                if "right" in parts:
+                    taken["right"] = take_picture(parts["right"], self._infos["right"], "right", self.settings.camera)
+            seen = {side: picture for side, (picture, _) in taken.items()} | (
+                {"scan": sweep.scan.points} if sweep else {}
+            )
+            for side in self._freezes.frozen(stamp, seen):
+                if side == "left":
+                    raise frozen_error(side)
                 with self.health.guard("stereo"):
-                    header = header_at(stamp, right.header.frame_id)
-                    info = view_of(right, self._right_infos, "right").under(header).info
-                    right.header = header
-                    messages |= {FRAME["right_info"]: lambda: info, FRAME["right_image"]: lambda: right}
-            messages[FRAME["left_image"]] = lambda: left
-            if sweep := parts.get("scan"):
-                if not sweep.timed:
-                    self.health.notice(
-                        "the cloud has no usable per-point time, so all its points take the header's stamp"
-                    )
-                messages[FRAME["points"]] = lambda: scan_message(
-                    sweep.seen_from(stamp), header_at(stamp, sweep.header.frame_id)
+                    del taken[side]
+                    raise frozen_error(side)
+            messages: Messages = {}
+            for side, (picture, view) in taken.items():
+                view = view.under(header_at(stamp, view.header.frame_id))
+                messages[FRAME[f"{side}_info"]] = partial(getattr, view, "info")
+                messages[FRAME[f"{side}_image"]] = partial(image_message, picture, view.header)
+            if sweep:
+                messages[FRAME["points"]] = partial(
+                    scan_message, sweep.seen_from(stamp), header_at(stamp, sweep.header.frame_id)
                 )
             self.publish(messages)
 

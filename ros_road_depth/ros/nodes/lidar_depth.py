@@ -1,8 +1,6 @@
 """Projects each scan into the left camera and completes it."""
 
 from collections import deque
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +9,12 @@ from sensor_msgs.msg import CameraInfo, PointCloud2
 
 from ros_road_depth import warm_up
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.calibration import load_calibration
 from ros_road_depth.lidar.stage import LidarStage
 from ros_road_depth.ros.cameras import View, decode_info
 from ros_road_depth.ros.clouds import decode_cloud
-from ros_road_depth.ros.extrinsics import Extrinsics
 from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
 from ros_road_depth.ros.outputs import lidar_messages, outputs_of
-from ros_road_depth.ros.parameters import declare_text
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
 from ros_road_depth.settings import Settings
@@ -28,10 +24,7 @@ from ros_road_depth.topology import FRAME, INPUTS
 class LidarDepthNode(StageNode):
     def __init__(self) -> None:
         super().__init__("lidar_depth", ("lidar", "vehicle"), outputs_of("lidar"))
-        self._calibration = declare_text(self, "calibration", "", "A calibration file. Empty takes extrinsics from TF.")
-        self._extrinsics: Extrinsics | None = None
-        with self.health.guard("start"):
-            self._extrinsics = self._load_extrinsics()
+        self._extrinsics = LiveExtrinsics(self)
         self._odometry: deque[Odometry] = deque(maxlen=200)
         self.input(INPUTS["odom"], Odometry, depth=20).registerCallback(self._odometry.appendleft)
         views, clouds = (
@@ -49,8 +42,7 @@ class LidarDepthNode(StageNode):
         return {"completion": self.settings.lidar.completion}
 
     def process(self, anchor: View, parts: dict[str, Any]) -> None:
-        # A calibration that failed is tried again, so that mending the file needs no restart.
-        extrinsics = self._extrinsics = self._extrinsics or self._load_extrinsics()
+        extrinsics = self._extrinsics()
         sweep, lidar_frame = decode_cloud(parts["cloud"]), parts["cloud"].header.frame_id
         lidar_to_camera, motion = extrinsics.lidar_to_camera(lidar_frame, anchor), None
         try:
@@ -59,14 +51,6 @@ class LidarDepthNode(StageNode):
             self.health.notice(f"scans are not deskewed: {error}")
         lidar = self._stage(sweep.seen_from(stamp_of(anchor)), lidar_to_camera, anchor.camera, motion)
         self.publish(lidar_messages(anchor, lidar))
-
-    def _load_extrinsics(self) -> Extrinsics:
-        calibration = load_calibration(Path(self._calibration).expanduser()) if self._calibration else None
-        if not find_spec("tf2_ros") or (calibration and calibration.odometry_to_lidar is not None):
-            return Extrinsics(calibration, None)
-        from ros_road_depth.ros.tf import TfLookup
-
-        return Extrinsics(calibration, TfLookup(self))
 
 
 def main() -> int:

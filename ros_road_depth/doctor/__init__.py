@@ -1,0 +1,1 @@
+"""Checks of an install, a recording or a live rig."""

@@ -1,0 +1,21 @@
+"""From a camera's messages to a rectified picture that can be trusted, for the nodes and for bags alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo
+
+from ros_road_depth.arrays import Array
+from ros_road_depth.exposure import check_exposure
+from ros_road_depth.ros.cameras import View, view_of
+from ros_road_depth.ros.images import decode_picture
+from ros_road_depth.ros.rectification import rectified
+from ros_road_depth.settings import CameraSettings
+
+
+def take_picture(message: Any, infos: Sequence[CameraInfo], side: str, settings: CameraSettings) -> tuple[Array, View]:
+    picture = decode_picture(message)
+    view = view_of(message, infos, side)
+    view.camera.check_fits(picture, f"{side} image")
+    check_exposure(picture, f"{side} image")
+    return (rectified(picture, view), view.without_distortion()) if settings.raw else (picture, view)

@@ -1,0 +1,58 @@
+import cv2
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ros_road_depth.evaluation.grid_errors import cell_centres
+from ros_road_depth.geometry.transforms import rigid, transformed
+from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.resources import shipped
+from ros_road_depth.road.grid import BLOCKED, FREE
+from ros_road_depth.road.world_grid import aligned, clearing_points
+from ros_road_depth.ros.outputs import OUTPUTS
+
+
+@pytest.fixture(scope="module")
+def grid(frame):
+    pipeline = Pipeline()
+    result = pipeline(frame)
+    return pipeline.road.grid(result.road, frame.camera, result.fused)
+
+
+@given(st.floats(-3.2, 3.2), st.floats(-500, 500), st.floats(-500, 500))
+def test_turning_the_grid_keeps_every_blocked_cell_and_the_free_area(drive, grid, yaw, x, y):
+    pose = rigid(cv2.Rodrigues(np.array([0, 0, yaw]))[0], (x, y, 0)) @ drive.camera_to_world(0)
+    cells, corner = aligned(grid, pose)
+    columns, rows = ((np.moveaxis(cell_centres(grid, pose), 0, -1) - corner[:2, 3]) / grid.resolution).astype(int).T
+    assert np.all(cells[rows, columns][grid.cells.T == BLOCKED] == BLOCKED)
+    assert np.mean(cells[rows, columns][grid.cells.T == FREE] == FREE) > 0.93
+    assert np.sum(cells == FREE) == pytest.approx(np.sum(grid.cells == FREE), rel=0.06)
+
+
+def test_clearing_rays_end_on_the_road_past_where_a_pedestrian_stood(drive, grid):
+    points = transformed(clearing_points(grid), drive.camera_to_world(0))
+    assert np.all(np.abs(points[:, 1]) < 4.3)
+    assert points[np.abs(points[:, 1] / points[:, 0]) < 0.02, 0].min() > 25
+
+
+def test_the_nav2_example_uses_our_topics_and_stops_for_a_silent_node():
+    config = yaml.safe_load(shipped("config/nav2_costmap.yaml").read_text())
+    costmap, monitor = (
+        config["local_costmap"]["local_costmap"]["ros__parameters"],
+        config["collision_monitor"]["ros__parameters"],
+    )
+    layer = costmap["obstacle_layer"]
+    topics = [
+        costmap["road_layer"]["map_topic"],
+        layer["obstacles"]["topic"],
+        layer["clearing"]["topic"],
+        monitor["road_obstacles"]["topic"],
+    ]
+    assert [OUTPUTS[topic.removeprefix("/road_depth/")].__name__ for topic in topics] == [
+        "OccupancyGrid",
+        *["PointCloud2"] * 3,
+    ]
+    assert costmap["track_unknown_space"]
+    assert 0 < monitor["source_timeout"] <= 0.5

@@ -1,0 +1,203 @@
+"""Long trials of the live nodes, which print figures: python test/trials.py soak|faults|malformed|load|limits"""
+
+import itertools
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+import psutil
+from probe import Probe, pipeline_for
+from scenes import SMALL, write_benchmark_folder
+
+from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.ros.environment import go_private
+from ros_road_depth.ros.headers import payload
+from ros_road_depth.ros.images import decode_plane
+from ros_road_depth.ros.live_trial import run_trial
+from ros_road_depth.ros.outputs import OUTPUTS
+from ros_road_depth.ros.spin import ros_session
+from ros_road_depth.simulation.drive import SimulatedDrive
+
+DRIVE = SimulatedDrive(frames=4, camera=SMALL)
+COMMAND = [sys.executable, "-m", "ros_road_depth"]
+
+
+@contextmanager
+def live(outputs):
+    go_private()
+    with (
+        ros_session([]),
+        TemporaryDirectory() as folder,
+        Probe(outputs) as probe,
+        pipeline_for(probe, DRIVE.frame(0), Path(folder)) as nodes,
+    ):
+        yield probe, nodes
+
+
+def megabytes(nodes):
+    return sum(psutil.Process(node.pid).memory_full_info().pss for node in nodes.values()) / 1e6
+
+
+def soak(minutes="30"):
+    frames, readings, masks = [entry.load() for entry in DRIVE], [], 0
+    with live(["road/mask", "road/grid", "road/obstacles", "fused/points"]) as (probe, nodes):
+        for _ in range(int(minutes)):
+            for index in range(600):
+                stamp = probe.send(frames[index % 4], stamp=(index + 10) * 10**8)
+                probe.spin(lambda: False, 0.1)
+                masks += "road/mask" in probe.received.pop(stamp - 5 * 10**8, {})
+            nodes.check()
+            probe.received.clear()
+            readings.append(megabytes(nodes))
+    print(
+        f"no node died; {masks} masks; {readings[0]:.0f} MB after a minute, then {readings[-1] / readings[0] - 1:+.1%}"
+    )
+
+
+def faults():
+    frames, sensors, arrivals, done = [entry.load() for entry in DRIVE], ["lidar", "stereo"], [], threading.Event()
+    with live(["road/mask"]) as (probe, nodes):
+        probe.node.create_subscription(
+            OUTPUTS["road/status"],
+            "road/status",
+            lambda m: arrivals.append((time.monotonic(), m.status[0].message)),
+            10,
+        )
+
+        def drive():
+            for frame in itertools.takewhile(lambda _: not done.wait(0.097), itertools.cycle(frames)):
+                probe.send(frame.only(sensors))
+
+        def recovered():
+            return [state for _, state in arrivals[-5:]] == ["full"] * 5
+
+        threading.Thread(target=drive, daemon=True).start()
+        for fault in ("lidar", "stereo", "lidar_depth", "stereo_depth"):
+            gaps = []
+            for _ in range(20):
+                assert probe.spin(recovered)
+                del arrivals[:-1]
+                probe.received.clear()
+                nodes[fault].send_signal(signal.SIGKILL) if fault in nodes else sensors.remove(fault)
+                probe.spin(lambda: False, 0.9)
+                gaps.append(np.diff([at for at, _ in arrivals]).max())
+                nodes.restart_crashed() if fault in nodes else sensors.append(fault)
+            print(
+                f"{fault} lost 20 times: longest gap {max(gaps):.2f} s; recovered: {probe.spin(recovered)}",
+                flush=True,
+            )
+        done.set()
+
+
+def malform(message, random):
+    name = random.choice([name for name in message.get_fields_and_field_types() if name != "header"])
+    value = getattr(message, name)
+    if isinstance(value, str):
+        setattr(message, name, random.choice(["", "mono16", "32FC1", "yuv422", "bayer_rggb8", "nonsense"]).item())
+    elif isinstance(value, bool) or name == "is_bigendian":
+        setattr(message, name, type(value)(not value))
+    elif isinstance(value, int):
+        setattr(message, name, int(random.choice([0, 1, value + 1, value // 2, 2**32 - 1])))
+    elif isinstance(value, np.ndarray):
+        value[random.integers(len(value))] = random.choice([0, -1, np.nan, np.inf, 1e30, 1e-30])
+    elif name == "data":
+        noise = payload(random.integers(0, 256, len(value), np.uint8))
+        message.data = noise[: random.choice([0, len(value) // 2, len(value)])]
+    elif name == "fields":
+        setattr(
+            value[random.integers(len(value))], random.choice(["offset", "datatype", "count"]), int(random.integers(20))
+        )
+    elif name == "roi":
+        value.x_offset, value.width = random.integers(0, 2000, 2).tolist()
+    else:
+        message.header.frame_id = "elsewhere"
+
+
+def malformed():
+    tiny, random, frame = (
+        replace(DRIVE, camera=SMALL.resized(160, 64), beams=16).frame(0),
+        np.random.default_rng(0),
+        DRIVE.frame(0),
+    )
+    expected, internal = Pipeline()(frame).road.mask, set()
+
+    def spoil(messages):
+        for name in random.choice(list(messages), 2, replace=False):
+            malform(messages[name], random)
+
+    with live(["road/mask", "road/grid", "fused/points", "mono/depth"]) as (probe, nodes):
+        for count in range(5000):
+            probe.send(tiny, spoil)
+            probe.spin(lambda: False, 0.012)
+            internal |= {status.message for status in probe.statuses.values() if "internal" in status.message}
+            if count % 500 == 499:
+                nodes.check()
+                probe.received.clear()
+                probe.feed(
+                    frame,
+                    lambda got: (
+                        "road/mask" in got and np.array_equal(decode_plane(got["road/mask"], "mono8"), expected)
+                    ),
+                )
+    print(f"10000 malformed; no node died; 10 good frames between were right; internal errors: {internal or 0}")
+
+
+def measured(*arguments, memory=None):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+
+    start, peak = time.monotonic(), 0
+    with psutil.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+        preexec_fn=cap if memory else None,
+    ) as process:
+        while process.poll() is None and time.monotonic() < start + 300:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        process.poll() is None and process.kill()
+        said = process.stderr.read().strip().splitlines()[-1]
+    return f"{time.monotonic() - start:.1f} s, {peak / 1e6:.0f} MB" + f": {said}" * bool(process.returncode)
+
+
+def load():
+    for rate in (1, 10):
+        figures = run_trial(SimulatedDrive(frames=4), ["lidar", "stereo"], {}, 15 * rate, {}, rate)
+        print(f"{rate} times the rate:", {name: round(value) for name, value in figures.items()}, flush=True)
+    with TemporaryDirectory() as scratch:
+        for count in (10, 100):
+            folder = write_benchmark_folder(Path(scratch, f"{count}"), replace(DRIVE, frames=count, speed=1))
+            measured("convert", folder, f"{folder}.mcap")
+            print(f"a bag of {count} frames:", measured("run", f"{folder}.mcap", "--out", folder / "out"), flush=True)
+    pipeline, frame = Pipeline(), SimulatedDrive().frame(0)
+    many = replace(frame, scan=replace(frame.scan, points=np.tile(frame.scan.points, (10, 1))))
+    large = SimulatedDrive(camera=frame.camera.resized(3928, 1186)).frame(0)
+    for name, one in {"KITTI's size": frame, "10 times the points": many, "10 times the pixels": large}.items():
+        print(f"{name}: {min(sum(pipeline(one).milliseconds.values()) for _ in range(4)):.0f} ms")
+
+
+def limits():
+    for name in ("image_2/000000.png", "velodyne/000000.bin"):
+        with TemporaryDirectory() as scratch:
+            folder = write_benchmark_folder(Path(scratch), replace(DRIVE, frames=1))
+            if name.endswith("png"):
+                cv2.imwrite(str(folder / name), np.zeros((30_000, 30_000), np.uint8))
+            else:
+                with (folder / name).open("r+b") as file:
+                    file.truncate(16 * 10**9)
+            print(name, measured("run", folder, "--out", folder / "out", memory=2 * 2**30))
+
+
+if __name__ == "__main__":
+    {trial.__name__: trial for trial in (soak, faults, malformed, load, limits)}[sys.argv[1]](*sys.argv[2:])
