@@ -11,6 +11,8 @@
     <transport_descriptor>
       <transport_id>network</transport_id>
       <type>UDPv4</type>
+      <sendBufferSize>16777216</sendBufferSize>
+      <receiveBufferSize>16777216</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="road_depth" is_default_profile="true">

@@ -9,6 +9,8 @@ from hypothesis.extra.numpy import arrays
 from scenes import SMALL, configured, relative_error
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
+from ros_road_depth.fusion.stage import FusionStage
 from ros_road_depth.geometry.transforms import rigid, transformed
 from ros_road_depth.lidar.projection import project, z_buffer
 from ros_road_depth.lidar.scan import AT_REST, Motion, Scan
@@ -39,6 +41,20 @@ def test_nothing_is_invented_above_the_top_ring(frame, truth, completion):
     assert top > 30
     assert np.isnan(lidar.dense[: top - 6]).all()
     assert relative_error(lidar.dense, truth.depth) < 0.03
+
+
+def test_rings_that_widen_towards_the_vehicle_are_bridged():
+    degrees = -np.cumsum([2, *[0.2] * 30, 0.4, 0.8, 1.6, 3.2, 5])
+    azimuth, elevation = np.radians(np.meshgrid(np.arange(-45, 45, 0.2), degrees))
+    ground = 1.6 / np.tan(-elevation)
+    scan = Scan.from_xyz(
+        np.stack([ground * np.sin(azimuth), 1.6 + 0 * ground, ground * np.cos(azimuth)], -1).reshape(-1, 3)
+    )
+    camera = replace(SMALL, cy=20.0)
+    lidar = LidarStage(configured())(scan, np.eye(4), camera)
+    fused = FusionStage(configured())(camera, lidar, None)
+    np.testing.assert_allclose(fused.depth[40:148, 320], 1.6 / camera.rays()[1][40:148], rtol=0.03)
+    assert np.all(SIGMA_OF_CONFIDENCE[fused.confidence[40:148, 320]] < 0.15 * fused.depth[40:148, 320])
 
 
 def test_returns_hidden_from_the_camera_are_dropped():

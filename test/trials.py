@@ -44,7 +44,7 @@ def live(outputs):
 
 
 def megabytes(nodes):
-    return sum(psutil.Process(node.pid).memory_full_info().pss for node in nodes.values()) / 1e6
+    return sum(psutil.Process(node.pid).memory_info().rss for node in nodes.values()) / 1e6
 
 
 def soak(minutes="30"):

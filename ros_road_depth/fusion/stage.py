@@ -59,14 +59,13 @@ class FusionStage:
             return FusedDepth(*_rate_estimate(packed(mono), self._max_depth))
         dense = pixels = sparse = np.full(camera.shape, np.nan, np.float32) if not (lidar and stereo) else lidar.dense
         gaps: Array = np.zeros(camera.shape, np.uint8)
-        rating, widest = gaps, 255.0
+        rating, widest = gaps, np.zeros(camera.height, np.float32)
         if lidar:
             camera.check_fits(lidar.dense, "LiDAR depth")
             camera.check_fits(lidar.sparse, "sparse LiDAR depth")
             sparse, dense = packed(lidar.sparse), packed(lidar.dense)
             gaps = cv2.distanceTransform(np.isnan(sparse).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
-            usual = gaps[3::7, 3::17][dense[3::7, 3::17] > 0]
-            widest = UNSUPPORTED_GAP * (np.median(usual) + 1) if usual.size else widest
+            widest = _widest_supported(gaps, dense)
         if stereo:
             camera.check_fits(stereo.pixels, "disparity image")
             camera.check_fits(stereo.confidence, "stereo confidence")
@@ -74,14 +73,28 @@ class FusionStage:
         scales = np.array(
             [
                 GAP_SIGMA / camera.fy,
-                widest,
                 UPRIGHT_SLANT / camera.fy,
                 stereo.focal_baseline if stereo else 1,
                 self._max_depth,
             ],
             np.float32,
         )
-        return FusedDepth(*_fuse(sparse, dense, gaps, pixels, rating, scales))
+        return FusedDepth(*_fuse(sparse, dense, gaps, widest, pixels, rating, scales))
+
+
+@kernel
+def _widest_supported(gaps: Array, dense: Array) -> Array:
+    """For each row, since ring spacing varies: how far from a return the completion can still be trusted."""
+    band = max(len(gaps) // 12, 1)
+    widest = np.empty(len(gaps), np.float32)
+    for start in range(0, len(gaps), band):
+        counts = np.zeros(256, np.int64)
+        for y in range(start, min(start + band, len(gaps))):
+            for x in range(y % 16, gaps.shape[1], 16):
+                counts[gaps[y, x]] += dense[y, x] > 0
+        median = np.searchsorted(np.cumsum(counts), counts.sum() / 2)
+        widest[start : start + band] = UNSUPPORTED_GAP * (median + 1)
+    return widest
 
 
 @kernel
@@ -98,12 +111,13 @@ def _rate_estimate(estimate: Array, max_depth: float) -> tuple[Array, Array]:
 
 @kernel
 def _fuse(
-    sparse: Array, dense: Array, gaps: Array, disparity: Array, rating: Array, scales: Array
+    sparse: Array, dense: Array, gaps: Array, widest_gaps: Array, disparity: Array, rating: Array, scales: Array
 ) -> tuple[Array, Array]:
     """Where the sensors agree, their inverse-variance mean; elsewhere the more certain one."""
-    gap_sigma, widest, slant, focal_baseline, max_depth = scales
+    gap_sigma, slant, focal_baseline, max_depth = scales
     depth, confidence = np.empty(dense.shape, np.float32), np.empty(dense.shape, np.uint8)
     for y in range(dense.shape[0]):
+        widest = widest_gaps[y]
         above, below = dense[max(y - 1, 0)], dense[min(y + 1, len(dense) - 1)]
         for x in range(dense.shape[1]):
             lidar = sparse[y, x] if sparse[y, x] > 0 else dense[y, x]

@@ -32,7 +32,9 @@ class Camera:
 
     def __post_init__(self) -> None:
         check_image_size(self.width, self.height)
-        if not (np.isfinite(self.intrinsics).all() and self.fx > 0 and self.fy > 0):
+        focal, centre = np.array([self.fx, self.fy]), np.array([self.cx, self.cy])
+        # Far wider than any real lens and crop.
+        if not np.all((focal > 1) & (focal < 1e6) & (np.abs(centre) < 20 * focal)):
             raise InputError(
                 f"the camera is uncalibrated (fx={self.fx}, fy={self.fy}, cx={self.cx}, cy={self.cy}): "
                 "calibrate it and give its projection matrix P"

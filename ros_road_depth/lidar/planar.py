@@ -14,6 +14,7 @@ SAME_SURFACE = 0.05
 RING_THICKNESS = 0.4
 MAX_GAP = 12
 MAX_GAP_RADIANS = 0.12
+WIDENING = 2
 # Any plane that passes this many metres or more below the camera is interpolated without further evidence.
 PLANE_DISTANCE = 1.0
 THIN_OBJECT_CONTRAST = 1.5
@@ -95,7 +96,10 @@ def _fill_columns(
             below = _slope(v, w, gap + 1) if gap + 1 < last else flat
             continues = min(abs(slope - above), abs(slope - below)) < 0.25 * slope
             span = v[gap + 1] - v[gap]
-            if span <= widest and (_alike(w[gap], w[gap + 1]) or 0 < slope < steepest or continues):
+            ground = 0.3 * steepest < slope < steepest
+            # Many LiDARs space their outer rings more widely, so a gap is also judged by those above it.
+            bridged = span <= widest or (span < WIDENING * (v[gap] - v[max(gap - 3, 0)]) and (continues or ground))
+            if bridged and (_alike(w[gap], w[gap + 1]) or 0 < slope < steepest or continues):
                 _draw(column, v[gap], v[gap + 1], v[gap], w[gap], slope)
             else:
                 own = (span if span <= widest else between) / 2

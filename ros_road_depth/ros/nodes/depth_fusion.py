@@ -49,7 +49,8 @@ class DepthFusionNode(StageNode):
     def configure(self, settings: Settings) -> None:
         self._stage = FusionStage(settings)
         self._stage(warm_up.CAMERA, None, None, warm_up.FUSED.depth)
-        coloured_cloud(self._stage(warm_up.CAMERA, None, None).depth, warm_up.IMAGE, warm_up.CAMERA, np.eye(4))
+        lidar = LidarDepth(warm_up.FUSED.depth, warm_up.FUSED.depth)
+        coloured_cloud(self._stage(warm_up.CAMERA, lidar, None).depth, warm_up.IMAGE, warm_up.CAMERA, np.eye(4))
 
     def details(self) -> dict[str, str]:
         share = self._agreement.share
