@@ -324,6 +324,30 @@ def like_mono(frame):
     return lambda got: equal(got, "fused/depth", expected)
 
 
+def test_qos_overrides_apply_and_diagnostics_count_lost_frames(ros, frame, tmp_path):
+    with Probe(["stereo/depth"]) as probe:
+        left = probe.topics["left_image"]
+        overrides = {
+            f"qos_overrides.{left}.subscription.reliability": "best_effort",
+            f"qos_overrides./{probe.namespace}/road/grid.publisher.durability": "transient_local",
+        }
+        with pipeline_for(probe, frame, tmp_path, ["stereo"], **overrides):
+            probe.feed(frame, lambda got: "stereo/depth" in got)
+            assert probe.node.get_subscriptions_info_by_topic(left)[0].qos_profile.reliability.name == "BEST_EFFORT"
+            assert (
+                probe.node.get_publishers_info_by_topic("road/grid")[0].qos_profile.durability.name == "TRANSIENT_LOCAL"
+            )
+            for tick in [*range(10), *range(60, 64)]:
+                probe.send(frame, stamp=10**9 + tick * 10**7)
+                probe.spin(lambda: False, 0.1)
+
+            def lost():
+                return int(next((v.value for v in probe.statuses["frame_sync"].values if v.key == f"{left} lost"), 0))
+
+            assert probe.spin(lambda: lost() >= 50)
+            assert lost() < 60
+
+
 def test_a_bad_calibration_is_named_and_can_be_mended_while_running(ros, frame, truth, tmp_path):
     (tmp_path / "bad.yaml").write_text("lidar_to_camera: {translation: [0, 0, 0], rotation: [0, 0, 0, 2]}")
     with (

@@ -51,7 +51,9 @@ def _check_recording(arguments: argparse.Namespace, name: str) -> Iterator[Findi
 
     recording, settings = options.recording_of(arguments, name), options.settings_of(arguments)
     if isinstance(recording, Bag):
-        yield from check_stamps(recording, settings)
+        yield from check_stamps(recording.file, settings)
     yield from check_frames(recording, settings, arguments.out)
     if isinstance(recording, Bag):
-        yield Finding("ok", launch_command(recording.topics, arguments.calibration, None if arguments.live else name))
+        yield Finding(
+            "ok", launch_command(recording.file.topics, arguments.calibration, None if arguments.live else name)
+        )

@@ -10,12 +10,10 @@ from typing import Any
 import rclpy
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage
 
 from ros_road_depth.doctor.findings import Finding
-from ros_road_depth.ros.bag_topics import find_inputs
+from ros_road_depth.ros.bag_topics import find_inputs, message_type
 from ros_road_depth.ros.bag_writer import new_bag
-from ros_road_depth.ros.frame_messages import INPUT_TYPES
 from ros_road_depth.ros.inputs import Input
 from ros_road_depth.ros.spin import ros_session
 from ros_road_depth.topology import NODES
@@ -34,7 +32,7 @@ def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
             bag.write(topic, message, time.time_ns())
 
         for name, topic in find_inputs({t: driver.topic_type for t, driver in drivers.items()}, given).items():
-            kind = CompressedImage if drivers[topic].topic_type.endswith("CompressedImage") else INPUT_TYPES[name]
+            kind = message_type(name, drivers[topic].topic_type)
             Input(node, topic, kind, lambda source, message: keep(source.topic, message), 10).update(wanted=True)
             if drivers[topic].qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT and name.endswith(
                 ("image", "points")

@@ -14,7 +14,7 @@ from ros_road_depth.pictures import returns_over_image
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.files import write_png
 from ros_road_depth.recordings.recording import Recording
-from ros_road_depth.ros.bag_reader import Bag
+from ros_road_depth.ros.bag_file import BagFile
 from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.settings import Settings
 from ros_road_depth.topology import INPUTS
@@ -24,10 +24,10 @@ SECONDS = 5
 OTHER_CLOCK_SECONDS = 0.25
 
 
-def check_stamps(bag: Bag, settings: Settings) -> Iterator[Finding]:
+def check_stamps(bag: BagFile, settings: Settings) -> Iterator[Finding]:
     seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
     start = None
-    for name, written, message in bag.messages():
+    for name, written, message in bag:
         if written - (start := start or written) > SECONDS * 1e9:
             break
         seen[name].append((written / 1e9, (stamp_of(message) - written) / 1e9))

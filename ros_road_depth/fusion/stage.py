@@ -24,7 +24,7 @@ WIDE_GAP = 0.005
 # Depth this many usual gaps from a return, as on a wet road, is no better than an estimate.
 UNSUPPORTED_GAP = 3
 # Monocular depth, as a share of the depth: its root mean square relative error on frames that it was not trained on.
-MONO_SIGMA = 0.2
+MONO_SIGMA = 0.25
 # Depth that is less certain than this share of itself is an estimate, not a measurement.
 MEASURED_SIGMA = 0.15
 

@@ -12,7 +12,7 @@ from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.geometry.surface import COLUMNS, ROWS, elevation
 from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.kernels import inlined, kernel, single
-from ros_road_depth.road.obstacle_rule import measure, measurements
+from ros_road_depth.road.obstacle_rule import Measurements, measure, measurements
 from ros_road_depth.settings import Settings
 
 FREE, BLOCKED, UNSEEN = 0, 100, -1
@@ -49,8 +49,8 @@ def build_grid(
         if ground:
             projection = packed(camera.matrix @ level_to_camera[:3])
             trusted = np.inf if fused.estimated and settings.grid.trust_mono else MEASURED_SIGMA
-            _look_at_cells(cells, side, right_edge, packed(mask, np.uint8), projection, *measured, trusted)
-        obstacles = _block(cells, side, right_edge, *measured, limit, clearance, ground is not None)
+            _look_at_cells(cells, side, right_edge, packed(mask, np.uint8), projection, measured, trusted)
+        obstacles = _block(cells, side, right_edge, measured, limit, clearance, ground is not None)
     return Grid(cells, side, level_to_camera @ rigid(translation=(0, right_edge, 0)), obstacles)
 
 
@@ -65,20 +65,10 @@ def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_he
 
 @kernel
 def _look_at_cells(
-    cells: Array,
-    side: float,
-    right_edge: float,
-    mask: Array,
-    projection: Array,
-    depth: Array,
-    confidence: Array,
-    columns: Array,
-    rows: Array,
-    pose: Array,
-    surface: Array,
-    trusted: float,
+    cells: Array, side: float, right_edge: float, mask: Array, projection: Array, measured: Measurements, trusted: float
 ) -> None:
     """Each cell looks up its pixel, which leaves no gaps where one image row spans many cells."""
+    depth, confidence, columns, rows, pose, surface = measured
     for j in range(cells.shape[0]):
         for i in range(cells.shape[1]):
             forward, left = single((i + 0.5) * side), single(right_edge + (j + 0.5) * side)
@@ -103,20 +93,10 @@ def _look_at_cells(
 
 @kernel
 def _block(
-    cells: Array,
-    side: float,
-    right_edge: float,
-    depth: Array,
-    confidence: Array,
-    columns: Array,
-    rows: Array,
-    pose: Array,
-    surface: Array,
-    limit: float,
-    clearance: float,
-    grounded: bool,
+    cells: Array, side: float, right_edge: float, measured: Measurements, limit: float, clearance: float, grounded: bool
 ) -> Array:
     """Block the cells of what lies off the ground, and return one point for each layer that is taken in a cell."""
+    depth, confidence, columns, rows, pose, surface = measured
     layers = np.zeros(cells.shape, np.uint16)
     points = np.empty((depth.size // 2 + len(rows), 3), np.float32)
     count = 0

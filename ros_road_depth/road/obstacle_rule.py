@@ -1,5 +1,7 @@
 """The rule that no road method can override: a surface measured off the ground is not road."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ros_road_depth.arrays import Array, packed
@@ -19,12 +21,23 @@ def erase_obstacles(probability: Array, fused: FusedDepth, ground: Ground | None
     if ground is None:
         probability[np.isfinite(fused.depth)] = 0
     else:
-        _erase(probability, *measurements(fused, ground, camera), limit)
+        _erase(probability, measurements(fused, ground, camera), limit)
 
 
-def measurements(fused: FusedDepth, ground: Ground, camera: Camera) -> tuple[Array, Array, Array, Array, Array, Array]:
+class Measurements(NamedTuple):
+    """Fused depth, each column's and row's ray, and the ground, in the form that kernels take."""
+
+    depth: Array
+    confidence: Array
+    columns: Array
+    rows: Array
+    pose: Array
+    surface: Array
+
+
+def measurements(fused: FusedDepth, ground: Ground, camera: Camera) -> Measurements:
     depth, confidence = packed(fused.depth), packed(fused.confidence, np.uint8)
-    return depth, confidence, *camera.rays(), packed(ground.camera_to_level), ground.surface
+    return Measurements(depth, confidence, *camera.rays(), packed(ground.camera_to_level), ground.surface)
 
 
 @inlined
@@ -38,16 +51,8 @@ def measure(
 
 
 @kernel
-def _erase(
-    probability: Array,
-    depth: Array,
-    confidence: Array,
-    columns: Array,
-    rows: Array,
-    pose: Array,
-    surface: Array,
-    limit: float,
-) -> None:
+def _erase(probability: Array, measured: Measurements, limit: float) -> None:
+    depth, confidence, columns, rows, pose, surface = measured
     standing_at = np.zeros(len(columns), np.float32)
     for y in range(len(rows)):
         for x in range(len(columns)):

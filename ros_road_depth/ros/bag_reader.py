@@ -1,4 +1,4 @@
-"""Frames from a bag: MCAP, SQLite or ROS 1."""
+"""A bag's messages, matched into frames."""
 
 import logging
 import math
@@ -7,26 +7,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-from rclpy.serialization import deserialize_message
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-from sensor_msgs.msg import CompressedImage
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.recordings.recording import Entry
-from ros_road_depth.recordings.sources import BAG_SUFFIXES
-from ros_road_depth.ros.bag_repair import readable
-from ros_road_depth.ros.bag_topics import StaticTransforms, find_inputs
+from ros_road_depth.ros.bag_file import BagFile
 from ros_road_depth.ros.cameras import View, decode_info
 from ros_road_depth.ros.clouds import Sweep, decode_cloud
 from ros_road_depth.ros.extrinsics import Extrinsics
 from ros_road_depth.ros.frame_messages import INPUT_TYPES
-from ros_road_depth.ros.headers import header_at, stamp_of
+from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.images import decode_depth
 from ros_road_depth.ros.intake import take_picture
 from ros_road_depth.ros.poses import nearest
@@ -35,7 +27,6 @@ from ros_road_depth.settings import Settings
 # How far apart, in nanoseconds of recording time, the messages of one frame may have been written.
 WINDOW = 600_000_000
 MAX_KEPT = 200
-_ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
 _log = logging.getLogger(__name__)
 
 
@@ -47,32 +38,21 @@ class Bag:
     def __init__(
         self, path: Path, calibration: Calibration | None, topics: Mapping[str, str], settings: Settings
     ) -> None:
-        self._path, self._settings, self._notices = path, settings, set[str]()
-        self._scratch = TemporaryDirectory()
-        self._parts: list[Path] = []
-        with self._open() as reader:
-            self.topics = find_inputs({c.topic: c.msgtype for c in reader.connections}, topics)
-            self._length = sum(c.msgcount for c in reader.connections if c.topic == self.topics["left_image"])
-            static = [c for c in reader.connections if c.topic.endswith("tf_static")]
-            messages: list[Any] = (
-                [reader.deserialize(raw, c.msgtype) for c, _, raw in reader.messages(static)] if static else []
-            )
-        self._extrinsics = Extrinsics(
-            calibration, StaticTransforms(t for message in messages for t in message.transforms)
-        )
+        self.file, self._settings, self._notices = BagFile(path, topics), settings, set[str]()
+        self._extrinsics = Extrinsics(calibration, self.file.transforms)
 
     def calibration(self) -> Calibration:
         """The LiDAR's pose by /tf_static, between the frames that the bag's own messages name."""
         first: dict[str, Any] = {}
-        for name, _, message in self.messages():
+        for name, _, message in self.file:
             if {"points", "left_info"} <= (first := {name: message} | first).keys():
                 view, lidar_frame = decode_info(first["left_info"]), first["points"].header.frame_id
                 pose = self._extrinsics.lidar_to_camera(lidar_frame, view)
                 return Calibration(pose, lidar_frame=lidar_frame, camera_frame=view.header.frame_id)
-        raise InputError(f"the bag {self._path} needs a cloud and a CameraInfo to serve as a calibration")
+        raise InputError(f"the bag {self.file.path} needs a cloud and a CameraInfo to serve as a calibration")
 
     def __len__(self) -> int:
-        return self._length
+        return self.file.left_images
 
     def __iter__(self) -> Iterator[Entry]:
         recent: dict[str, deque[tuple[int, Any]]] = {name: deque(maxlen=MAX_KEPT) for name in INPUT_TYPES}
@@ -93,39 +73,7 @@ class Bag:
 
     def _messages_until_damage(self, damage: list[str]) -> Iterator[tuple[str, int, Any]]:
         with _noting(damage):
-            yield from self.messages()
-
-    @contextmanager
-    def _open(self) -> Iterator[AnyReader]:
-        try:
-            self._parts = self._parts or self._find_parts()
-            with AnyReader(self._parts, default_typestore=_ROS2_TYPES) as reader:
-                yield reader
-        except InputError:
-            raise
-        except Exception as error:  # each storage format has errors of its own
-            raise InputError(f"the bag {self._path} cannot be read: {error}") from error
-
-    def _find_parts(self) -> list[Path]:
-        """A recorder that lost power leaves no metadata.yaml, or an empty one."""
-        metadata = self._path / "metadata.yaml"
-        if metadata.is_file() and metadata.stat().st_size:
-            return [self._path]
-        files = [self._path] if self._path.is_file() else sorted(self._path.iterdir())
-        return [readable(file, Path(self._scratch.name)) for file in files if file.suffix in BAG_SUFFIXES]
-
-    def messages(self) -> Iterator[tuple[str, int, Any]]:
-        """Each input's name, its time of recording, and the message."""
-        names = {topic: name for name, topic in self.topics.items()}
-        with self._open() as reader:
-            for connection, written, raw in reader.messages([c for c in reader.connections if c.topic in names]):
-                cdr = raw if reader.is2 else _ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
-                name = names[connection.topic]
-                kind = CompressedImage if connection.msgtype.endswith("CompressedImage") else INPUT_TYPES[name]
-                message = deserialize_message(bytes(cdr), kind)
-                if not stamp_of(message):
-                    message.header = header_at(written, message.header.frame_id)
-                yield name, written, message
+            yield from self.file
 
     def _entry(self, left: Any, recent: Mapping[str, deque[tuple[int, Any]]]) -> Entry:
         around = {name: [message for _, message in reversed(kept)] for name, kept in recent.items()}
@@ -170,7 +118,7 @@ class Bag:
         if partner is None and messages and name not in self._notices:
             self._notices.add(name)
             offset = (stamp_of(nearest(messages, stamp, math.inf)) - stamp) / 1e9
-            _log.warning("an image has no partner on %s: the nearest is %+.3f s away", self.topics[name], offset)
+            _log.warning("an image has no partner on %s: the nearest is %+.3f s away", self.file.topics[name], offset)
         return partner
 
     def _notice(self, text: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from sensor_msgs.msg import CompressedImage
 
 from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
@@ -39,6 +40,10 @@ def find_inputs(types: Mapping[str, str], given: Mapping[str, str]) -> dict[str,
             "`ros2 run velodyne_pointcloud velodyne_transform_node` to decode them"
         )
     return found
+
+
+def message_type(name: str, type_name: str) -> type:
+    return CompressedImage if type_name.endswith("CompressedImage") else INPUT_TYPES[name]
 
 
 def _candidates(name: str, topics: list[str], found: Mapping[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.traffic import Traffic
 
-_OVERRIDABLE = QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH
+OVERRIDABLE = QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH
 
 
 class Input(SimpleFilter):
@@ -54,7 +54,7 @@ class Input(SimpleFilter):
     def _overridden(self) -> QoSOverridingOptions:
         """Only the policies that the user set: rclpy would freeze the others at their first value."""
         prefix, given = f"qos_overrides.{self.topic}.subscription.", self._node._parameter_overrides
-        return QoSOverridingOptions([kind for kind in _OVERRIDABLE if prefix + kind.name.lower() in given])
+        return QoSOverridingOptions([kind for kind in OVERRIDABLE if prefix + kind.name.lower() in given])
 
     def _deliver(self, message: Any) -> None:
         self.traffic.count(stamp_of(message))

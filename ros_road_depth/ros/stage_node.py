@@ -16,7 +16,8 @@ from std_msgs.msg import Header
 
 from ros_road_depth.ros.headers import stamp_of
 from ros_road_depth.ros.health import REPORT_SECONDS, Health, RosLogHandler
-from ros_road_depth.ros.inputs import Input
+from ros_road_depth.ros.input_report import traffic_values, why_missing
+from ros_road_depth.ros.inputs import OVERRIDABLE, Input
 from ros_road_depth.ros.outputs import Messages
 from ros_road_depth.ros.parameters import declare_settings, watch_settings
 from ros_road_depth.ros.synchronizer import DeadlineSynchronizer
@@ -44,7 +45,7 @@ class StageNode(Node):
         self.configure(self.settings)
         # Made after the warm-up, so that a diagnostics publisher shows the node to be ready.
         self.health = Health(self)
-        overridable = QoSOverridingOptions.with_default_policies()
+        overridable = QoSOverridingOptions(OVERRIDABLE)
         self._outputs = {
             topic: self.create_publisher(kind, topic, _QOS.get(kind, 3), qos_overriding_options=overridable)
             for topic, kind in outputs.items()
@@ -142,7 +143,9 @@ class StageNode(Node):
             self._heard_at = now
         if now - self._reported_at >= REPORT_SECONDS:
             self._reported_at = now
-            self.health.report(*self._state(active, now), self.details() | self._traffic())
+            times = {"processing_ms": f"{1000 * self._processing:.0f}", "age_ms": f"{1000 * self._age:.0f}"}
+            traffic = traffic_values((source for source, _ in self._inputs), self._anchor)
+            self.health.report(*self._state(active, now), self.details() | times | traffic)
 
     def _poll_deadlines(self) -> None:
         """The quick timer runs only once a frame is found waiting, since each tick costs time."""
@@ -152,28 +155,15 @@ class StageNode(Node):
         else:
             self._deadline_timer.cancel()
 
-    def _traffic(self) -> dict[str, str]:
-        values = {"processing_ms": f"{1000 * self._processing:.0f}", "age_ms": f"{1000 * self._age:.0f}"}
-        for source in (source for source, _ in self._inputs if source.connected):
-            values[f"{source.topic} rate_hz"] = f"{source.traffic.rate:.1f}"
-            values[f"{source.topic} lost"] = str(source.traffic.lost)
-            if source.traffic.flowing and self._anchor.traffic.flowing:
-                values[f"{source.topic} offset_s"] = f"{source.traffic.ahead_of(self._anchor.traffic):.3f}"
-        return values
-
-    def _why_missing(self, source: Input) -> str:
-        if not (source.traffic.flowing and self._anchor.traffic.flowing):
-            return f"{source.topic}, which is silent"
-        offset = source.traffic.ahead_of(self._anchor.traffic)
-        return f"{source.topic}, whose stamps are {offset:+.3f} s from those of {self._anchor.topic}"
-
     def _state(self, active: bool, now: float) -> tuple[bytes, str]:
         if not active:
             return DiagnosticStatus.OK, "idle: no output has a subscriber"
         if now - self._heard_at > SILENCE_SECONDS:
             return DiagnosticStatus.ERROR, f"no usable message on {self._anchor.topic} for {now - self._heard_at:.0f} s"
         if missing := self._synchronizer.missing:
-            return DiagnosticStatus.WARN, "going on without " + "; ".join(map(self._why_missing, missing))
+            return DiagnosticStatus.WARN, "going on without " + "; ".join(
+                why_missing(source, self._anchor) for source in missing
+            )
         warning = self.warning()
         return (DiagnosticStatus.WARN, warning) if warning else (DiagnosticStatus.OK, "running")
 

@@ -17,8 +17,8 @@ from ros_road_depth.training.frames import pick
 from ros_road_depth.training.lighting import relight
 from ros_road_depth.training.loop import Sample
 
-# Height and width. Batches take turns between a wide and a tall view.
-VIEWS = ((128, 416), (128, 416), (160, 320))
+# Height and width. Batches take turns between wide and tall views.
+VIEWS = ((128, 416), (192, 320), (128, 416), (160, 320))
 
 
 def draw_mono_sample(sources: Sequence[Sequence[MonoExample]], random: np.random.Generator, step: int) -> Sample:
