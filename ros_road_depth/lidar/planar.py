@@ -18,6 +18,8 @@ WIDENING = 2
 # Any plane that passes this many metres or more below the camera is interpolated without further evidence.
 PLANE_DISTANCE = 1.0
 THIN_OBJECT_CONTRAST = 1.5
+# The bits of 2^-11, the inverse of a depth beyond any return.
+_CODE_ZERO = (127 - 11) << 12
 
 
 def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
@@ -34,6 +36,17 @@ def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
     depth[:top] = np.nan
     cv2.transpose(_to_depth(smooth, inverse, int(spacing.between) + 1), depth[top:])
     return depth
+
+
+@inlined
+def _to_code(inverse: float) -> np.uint16:
+    """A float's middle 16 bits, which keep its order and 0.01 % of precision, and halve the medians' work."""
+    return np.uint16(min(max(((int(np.float32(inverse).view(np.int32)) + 1024) >> 11) - _CODE_ZERO, 1), 0xFFFF))
+
+
+@inlined
+def _from_code(code: int) -> float:
+    return single(np.int32((code + _CODE_ZERO) << 11).view(np.float32))
 
 
 @inlined
@@ -76,23 +89,23 @@ def _slope(v: Array, w: Array, gap: int) -> float:
 @inlined
 def _draw(column: Array, start: float, end: float, row: float, value: float, slope: float) -> None:
     for y in range(max(int(start + 1), 0), min(int(end + 1), len(column))):
-        column[y] = value + slope * (single(y) - row)
+        column[y] = _to_code(value + slope * (single(y) - row))
 
 
 @kernel
 def _fill_columns(
     rows: Array, values: Array, counts: Array, height: int, between: float, widest: float, steepest: float
 ) -> Array:
-    filled = np.zeros((len(counts), height), np.float32)
+    filled = np.zeros((len(counts), height), np.uint16)
     flat = single(0)
     for index in range(len(counts)):
         column, v, w, last = filled[index], rows[index], values[index], counts[index] - 1
         if last < 0:
             continue
         _draw(column, v[0] - between / 2, v[0], v[0], w[0], flat)
-        slope = flat
+        slope, below = flat, _slope(v, w, 0) if last else flat
         for gap in range(last):
-            above, slope = slope, _slope(v, w, gap)
+            above, slope = slope, below
             below = _slope(v, w, gap + 1) if gap + 1 < last else flat
             continues = min(abs(slope - above), abs(slope - below)) < 0.25 * slope
             span = v[gap + 1] - v[gap]
@@ -115,12 +128,14 @@ def _fill_columns(
 @kernel
 def _to_depth(median: Array, inverse: Array, ring: int) -> Array:
     """Take the median, except on a pole that it would erase: near, and seen by the ring above as well."""
+    depth = np.empty(median.shape, np.float32)
     for x in range(median.shape[0]):
-        for y in range(ring, median.shape[1]):
-            value = inverse[x, y]
-            upright = abs(value - inverse[x, y - ring]) < single(SAME_SURFACE) * value
-            thin = (value > single(THIN_OBJECT_CONTRAST) * median[x, y]) & upright
-            median[x, y] = value if thin else median[x, y]
+        own, above, smooth = inverse[x, ring:], inverse[x], median[x, ring:]
+        for y in range(len(own)):
+            value = _from_code(own[y])
+            upright = abs(value - _from_code(above[y])) < single(SAME_SURFACE) * value
+            thin = (value > single(THIN_OBJECT_CONTRAST) * _from_code(smooth[y])) & upright
+            smooth[y] = own[y] if thin else smooth[y]
         for y in range(median.shape[1]):
-            median[x, y] = single(1) / median[x, y] if median[x, y] > 0 else single(np.nan)
-    return median
+            depth[x, y] = single(1) / _from_code(median[x, y]) if median[x, y] else single(np.nan)
+    return depth

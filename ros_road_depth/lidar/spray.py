@@ -3,9 +3,8 @@
 import numpy as np
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.kernels import inlined, kernel, single
-from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V, z_buffer
+from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V
 from ros_road_depth.lidar.spacing import Spacing
 
 # Nearer than this many metres, anything solid is struck several times.
@@ -14,8 +13,9 @@ SAME_OBJECT = 0.03
 NEIGHBOURS = 2
 
 
-def drop_spray(returns: Array, spacing: Spacing, camera: Camera) -> Array:
-    return _supported(returns, *camera.shape, int(2.3 * spacing.between) + 1, int(2.5 * spacing.along) + 1)
+def drop_spray(returns: Array, raw: Array, spacing: Spacing) -> Array:
+    """`raw` is the returns' z-buffer."""
+    return _supported(returns, raw, int(2.3 * spacing.between) + 1, int(2.5 * spacing.along) + 1)
 
 
 @inlined
@@ -26,8 +26,8 @@ def _adjacent(returns: Array, one: int, other: int, down: int, across: int) -> b
 
 
 @kernel
-def _supported(returns: Array, height: int, width: int, down: int, across: int) -> Array:
-    depth, kept, count = z_buffer(returns, height, width), np.empty_like(returns), 0
+def _supported(returns: Array, depth: Array, down: int, across: int) -> Array:
+    (height, width), kept, count = depth.shape, np.empty_like(returns), 0
     for index in range(len(returns)):
         z, found = single(1) / returns[index, INVERSE_DEPTH], 0
         # Most drivers list neighbours in turn, which spares the search.

@@ -41,8 +41,9 @@ class LidarStage:
         if self._vehicle.in_view:
             columns, rows = (returns[:, [U, V]].T + 0.5).astype(int)
             returns = returns[~self._vehicle.covers(camera, columns, rows, 1 / returns[:, INVERSE_DEPTH])]
-        spacing = measure_spacing(returns, camera)
-        returns = drop_occluded(drop_spray(returns, spacing, camera), spacing, camera)
+        raw = z_buffer(returns, *camera.shape)
+        spacing = measure_spacing(returns, raw, camera)
+        returns = drop_occluded(drop_spray(returns, raw, spacing), spacing, camera)
         sparse = z_buffer(returns, *camera.shape)
         if not len(returns):
             dense = sparse

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from ros_road_depth.arrays import Array
-from ros_road_depth.errors import InputError
 from ros_road_depth.stereo.match import PLAIN_CONFIDENCE, Match
 from ros_road_depth.stereo.sgm import grey
 
@@ -20,10 +19,8 @@ class OpenCvMatcher:
 
     def __call__(self, left: Array, right: Array, disparities: int) -> Match:
         count = 16 * math.ceil(disparities / 16)
-        if left.shape[1] <= count + 2:
-            raise InputError(f"sgbm needs an image wider than its {count} disparities: raise stereo.min_depth")
-        fixed = opencv_matcher(count).compute(grey(left), grey(right))
-        return Match(
-            np.where(fixed >= 0, fixed / np.float32(16), np.float32(np.nan)),
-            np.full(fixed.shape, PLAIN_CONFIDENCE, np.uint8),
-        )
+        # OpenCV skips as many columns on the left as it has disparities, so those are padding.
+        pair = (cv2.copyMakeBorder(grey(image), 0, 0, count, 0, cv2.BORDER_REPLICATE) for image in (left, right))
+        pixels = opencv_matcher(count).compute(*pair)[:, count:] / np.float32(16)
+        pixels[(pixels < 0) | (pixels > np.arange(left.shape[1]))] = np.nan
+        return Match(pixels, np.full(pixels.shape, PLAIN_CONFIDENCE, np.uint8))
