@@ -11,6 +11,7 @@ from ros_road_depth.evaluation.measures import depth_errors
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.files import read_image
 from ros_road_depth.recordings.sources import open_recording
@@ -22,24 +23,24 @@ def scores(folder, sensors=None, **changes):
     return evaluate(open_recording(str(folder)), folder, configured(**changes), sensors)
 
 
-@pytest.mark.parametrize(("backend", "limit"), [("sgm", 5.45), ("ganet", 4.2)])
+@pytest.mark.parametrize(("backend", "limit"), [("sgm", 5.45), ("ganet", 3.9)])
 def test_stereo(data, backend, limit):
     figures = scores(data / STEREO, stereo__backend=backend)
     assert figures["stereo"]["d1_percent"] < limit
     assert figures["stereo"]["density_percent"] > 95
-    assert figures["mono_depth"]["abs_rel"] < 0.15
+    assert figures["mono_depth"]["abs_rel"] < 0.13
 
 
 def test_depth_completion(data):
     figures = scores(data / DRIVE.format("0001"))["lidar_depth"]
     assert figures["mae_mm"] < 250
-    assert figures["rmse_mm"] < 1160
+    assert figures["rmse_mm"] < 1150
     assert figures["density_percent"] > 97
 
 
 @pytest.mark.parametrize(
     ("method", "sensor", "limit"),
-    [("network", "stereo", 95.8), ("network", "lidar", 94), ("network", "camera", 95), ("geometric", "stereo", 91)],
+    [("network", "stereo", 95.8), ("network", "lidar", 94.8), ("network", "camera", 95), ("geometric", "stereo", 91)],
 )
 def test_road(data, method, sensor, limit):
     assert scores(data / ROAD, [sensor], road__method=method)["road_birds_eye"]["max_f"] > limit
@@ -57,7 +58,9 @@ def test_another_rig(data):
     result = Pipeline(always_mono=True)(
         Frame("", 1, camera, image, scan=scan, lidar_to_camera=np.array(front["lidar2cam"]))
     )
-    assert depth_errors(result.mono, result.lidar.sparse)["abs_rel"] < 0.25
+    assert depth_errors(result.mono, result.lidar.sparse)["abs_rel"] < 0.3
+    scaled = MonoStage(configured(mono__camera_height=front["cam2ego"][2][3]))(image, camera)
+    assert depth_errors(scaled, result.lidar.sparse)["abs_rel"] < 0.25
     assert result.road.ground.camera_height == pytest.approx(front["cam2ego"][2][3], abs=0.1)
     lane, truck = result.road.mask[650:890, 600:1300], result.road.mask[250:560, 100:450]
     assert (lane.mean(), truck.mean()) == pytest.approx((255, 0), abs=3)

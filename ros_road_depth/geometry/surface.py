@@ -15,6 +15,8 @@ MAX_BEND, MAX_SLOPE = 0.2, 0.3
 # Weights against bending along, bending across, and leaving the profile at all.
 STIFF_ALONG, STIFF_ACROSS, ANCHOR = 2.0, 1.5, 0.02
 REFITS = 7
+# A road falls away towards its edges, while a kerb rises, so the tolerance is this much wider downwards.
+FALLING_AWAY = 1.7
 MAX_VOTERS = 100
 _STEPS = np.linspace(-1, 1, 41)
 _BENDS, _HINGES = np.reshape(
@@ -109,7 +111,8 @@ def _spread_sideways(samples: Array, profile: Array) -> Array:
         band, right = stiffness.copy(), np.zeros(ROWS * COLUMNS)
         for sample in range(len(samples)):
             forward, left, up, tolerance = samples[sample]
-            fit = 1 - ((up - elevation(surface, forward, left)) / tolerance) ** 2
+            miss = (up - elevation(surface, forward, left)) / tolerance
+            fit = 1 - (miss if miss > 0 else miss / FALLING_AWAY) ** 2
             if fit > 0:
                 row, column, along, across = _cell(forward, left)
                 a, b, knot = np.float64(along), np.float64(across), row * COLUMNS + column

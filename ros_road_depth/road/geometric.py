@@ -10,23 +10,23 @@ from ros_road_depth.road.scene import Scene
 
 # A logistic regression on KITTI Road's training frames, by training/road/geometric_weights.py: each cap, and the
 # weights of its curve.
-PRIOR = 7.1
+PRIOR = 7.15
 WEIGHTS = {
-    "sunken": (0.059, 0.34, -0.47, 0.96),
-    "aside": (8.7, 0.73, -0.15, -2.74),
-    "green": (1.4, 0.99, -4.49, -3.26),
-    "red": (8.6, 0.7, -0.86, 0.21),
-    "blue": (5.2, 0.73, -0.79, 1.31),
-    "dark": (1.5, -1.42, 0.33, -1.95),
-    "strange": (5.7, -1.15, -1.96, 2.28),
-    "grain": (0.88, -0.8, 0.63, -0.53),
-    "past_rise": (1.1, -1.43, 0.21, -1.93),
-    "past_rough": (1.1, -0.38, -1.94, -0.5),
-    "past_kerb": (1.0, -3.51, -3.63, 5.4),
-    "past_red": (3.4, -2.91, -1.33, 1.49),
-    "past_colour": (1.3, -1.08, -0.67, 0.34),
-    "past_gutter": (0.77, -1.65, 0.45, -0.53),
-    "past_edge": (0.77, -4.41, 0.41, 4.08),
+    "sunken": (0.05, 0.37, -0.51, 0.8),
+    "aside": (8.7, 0.71, -0.18, -2.66),
+    "green": (1.4, 0.99, -4.51, -3.23),
+    "red": (8.6, 0.71, -0.89, 0.2),
+    "blue": (5.2, 0.72, -0.79, 1.32),
+    "dark": (1.5, -1.42, 0.33, -1.89),
+    "strange": (5.7, -1.13, -1.99, 2.29),
+    "grain": (0.88, -0.82, 0.64, -0.53),
+    "past_rise": (1.1, -1.64, 0.35, -1.93),
+    "past_rough": (1.1, -0.59, -1.83, -0.55),
+    "past_kerb": (1.0, -3.54, -3.32, 5.41),
+    "past_red": (3.4, -2.93, -1.28, 1.49),
+    "past_colour": (1.3, -0.95, -0.86, 0.44),
+    "past_gutter": (0.77, -1.64, 0.44, -0.53),
+    "past_edge": (0.77, -4.44, 0.42, 4.09),
 }
 CERTAIN = 6.0
 # Holes in the depth up to this many pixels wide are judged by their surroundings.
