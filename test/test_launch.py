@@ -88,9 +88,9 @@ def test_the_grid_in_odom_and_a_killed_node_coming_back(ros, drive, frame, folde
 
     (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    grid.frame: odom\n")
     arguments = {"calibration": folder / "calib/000000.txt", "params_file": tmp_path / "params.yaml"}
-    # The vehicle stands at (100, 50) in odom, facing along y.
+    # The vehicle stands at (10, 5) in odom, facing along y.
     lidar_to_odom = (
-        rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (100, 50, 0)) @ drive.camera_to_world(0) @ frame.lidar_to_camera
+        rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (10, 5, 0)) @ drive.camera_to_world(0) @ frame.lidar_to_camera
     )
     with Probe(["road/grid"]) as probe, launched(namespace=probe.namespace, **probe.topics, **arguments) as process:
         broadcast(
@@ -102,8 +102,8 @@ def test_the_grid_in_odom_and_a_killed_node_coming_back(ros, drive, frame, folde
             if (grid := got.get("road/grid")) is None:
                 return False
             cells, corner = np.reshape(grid.data, (grid.info.height, -1)), grid.info.origin.position
-            row = cells[int((62 - corner.y) / grid.info.resolution)]
-            return [row[int((x - corner.x) / grid.info.resolution)] for x in (100, 105)] == [0, 100]
+            row = cells[int((17 - corner.y) / grid.info.resolution)]
+            return [row[int((x - corner.x) / grid.info.resolution)] for x in (10, 15)] == [0, 100]
 
         assert probe.feed(frame, free_ahead)["road/grid"].header.frame_id == "odom"
         next(
