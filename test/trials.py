@@ -44,7 +44,7 @@ def live(outputs):
 
 
 def megabytes(nodes):
-    return sum(psutil.Process(node.pid).memory_info().rss for node in nodes.values()) / 1e6
+    return sum(psutil.Process(node.pid).memory_full_info().uss for node in nodes.values()) / 1e6
 
 
 def soak(minutes="30"):
@@ -167,13 +167,13 @@ def measured(*arguments, memory=None):
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.02)
         process.poll() is None and process.kill()
-        said = process.stderr.read().strip().splitlines()[-1]
+        said = process.stderr.read().strip().rpartition("\n")[2]
     return f"{time.monotonic() - start:.1f} s, {peak / 1e6:.0f} MB" + f": {said}" * bool(process.returncode)
 
 
 def load():
     for rate in (1, 10):
-        figures = run_trial(SimulatedDrive(frames=4), ["lidar", "stereo"], {}, 15 * rate, {}, rate)
+        figures = run_trial(SimulatedDrive(frames=60, speed=2), ["lidar", "stereo"], {}, 2 * rate, {}, rate)
         print(f"{rate} times the rate:", {name: round(value) for name, value in figures.items()}, flush=True)
     with TemporaryDirectory() as scratch:
         for count in (10, 100):
