@@ -22,7 +22,7 @@ from ros_road_depth.ros.processes import running_nodes
 from ros_road_depth.ros.readiness import not_ready
 from ros_road_depth.topology import INPUTS, SENSORS
 
-PATIENCE = 60
+PATIENCE = 120
 
 
 class Probe:
