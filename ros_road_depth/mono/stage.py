@@ -6,14 +6,14 @@ import numpy as np
 from ros_road_depth.arrays import Array, shrunk
 from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.geometry.ground import fit_ground
-from ros_road_depth.geometry.normals import surface_normals
 from ros_road_depth.inference import Model, model_path
 from ros_road_depth.mono.network_input import mono_input, working_camera
 from ros_road_depth.settings import Settings
 from ros_road_depth.vehicle import Vehicle
 
 OFFICIAL_SIZE = (304, 228)
+# The road just ahead, in radians below and beside the optical axis.
+NEAR_GROUND, AHEAD = 0.12, 0.4
 
 
 def input_shapes(design: str) -> dict[str, tuple[int, ...]]:
@@ -40,6 +40,9 @@ class MonoStage:
         return self._vehicle.erase(cv2.resize(depth, camera.size, interpolation=cv2.INTER_LINEAR), camera)
 
     def _scale_from_ground(self, depth: Array, camera: Camera) -> float:
-        small = camera.resized(depth.shape[1], depth.shape[0])
-        ground = fit_ground(depth, 0.05 * depth, surface_normals(cv2.blur(depth, (3, 3)), small), small)
-        return self._camera_height / ground.camera_height if ground else 1.0
+        """The network takes the camera for level, so a plane's tilt would only add noise to its height."""
+        columns, rows = camera.resized(depth.shape[1], depth.shape[0]).rays()
+        drops = (depth * rows[:, None])[np.ix_(rows > NEAR_GROUND, np.abs(columns) < AHEAD)]
+        drops = drops[drops > 0]
+        # Obstacles stand above the road, so the road is among the lowest points.
+        return self._camera_height / float(np.quantile(drops, 0.7)) if len(drops) else 1.0

@@ -19,7 +19,6 @@ from ros_road_depth.training.loop import Sample
 
 # Height and width. Batches take turns between wide and tall views.
 VIEWS = ((128, 416), (192, 320), (128, 416), (160, 320))
-TALLER = 0.4
 
 
 def draw_mono_sample(sources: Sequence[Sequence[MonoExample]], random: np.random.Generator, step: int) -> Sample:
@@ -47,11 +46,6 @@ def draw_mono_sample(sources: Sequence[Sequence[MonoExample]], random: np.random
     )
     label[..., 0] -= np.log(zoom)
     principal_row = height / 2 + (camera.cy - y) / down
-    if random.random() < TALLER:
-        # Stretching what stands above the horizon leaves every depth true, and turns vans into lorries.
-        above = np.minimum(np.arange(height) - principal_row, 0)
-        rows = np.rint(np.arange(height) - above * random.uniform(0.3, 0.8)).astype(int).clip(0, height - 1)
-        image, label = image[rows], label[rows]
     # No camera is mounted quite level.
     principal_row += random.normal(0, 1.5)
     return mono_input(relight(image, random) if random.random() < 0.7 else image, principal_row), label.transpose(
