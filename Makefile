@@ -40,5 +40,5 @@ endif
 	$(WORKSPACE) $(BIN)/python -m pytest
 
 reference: setup
-	$(BIN)/python -c "from ros_road_depth.reference import *; print(end=parameter_file())" > config/params.yaml
-	$(BIN)/python -c "from ros_road_depth.reference import *; print(end=parameter_page())" > docs/parameters.md
+	$(BIN)/python -c "from ros_road_depth.tools.reference import *; print(end=parameter_file())" > config/params.yaml
+	$(BIN)/python -c "from ros_road_depth.tools.reference import *; print(end=parameter_page())" > docs/parameters.md

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>ros_road_depth</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Real-time dense depth and road segmentation from a LiDAR and a stereo camera.</description>
   <maintainer email="maintainers@example.invalid">ros_road_depth maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -21,7 +21,7 @@ ROS_WHEELS = [
 
 setup(
     name=NAME,
-    version="0.2.0",
+    version="0.3.0",
     description="Real-time dense depth and road segmentation from a LiDAR and a stereo camera, for ROS 2",
     license="Apache-2.0 AND CC-BY-NC-SA-3.0",
     python_requires=">=3.10",
@@ -51,7 +51,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"road-depth = {NAME}.cli.main:main",
+            f"road-depth = {NAME}.tools.cli.main:main",
             *(f"{node} = {NAME}.ros.nodes.{node}:main" for node in NODES),
         ]
     },

@@ -15,19 +15,12 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.messages.topics import INPUTS, NAMESPACE
 from ros_road_depth.recordings.sources import open_calibration
-from ros_road_depth.resources import shipped
 from ros_road_depth.ros.environment import process_variables
-from ros_road_depth.topology import (
-    INPUTS,
-    MISCONFIGURED,
-    NAMESPACE,
-    SENSORS,
-    executables_for,
-    nodes_for,
-    parse_sensors,
-    remappings,
-)
+from ros_road_depth.ros.topology import MISCONFIGURED, executables_for, nodes_for, remappings
+from ros_road_depth.settings import SENSORS, parse_sensors
+from ros_road_depth.support.resources import shipped
 
 ARGUMENTS = {
     **{name: (topic, f"The {name.replace('_', ' ')} topic.") for name, topic in INPUTS.items()},

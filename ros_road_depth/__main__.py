@@ -1,3 +1,3 @@
-from ros_road_depth.cli.main import main
+from ros_road_depth.tools.cli.main import main
 
 raise SystemExit(main())

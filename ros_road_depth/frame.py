@@ -1,28 +1,45 @@
 """What the sensors saw at one moment."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME
 from ros_road_depth.geometry.camera import Camera, StereoRig
-from ros_road_depth.lidar.scan import Motion, Scan
-from ros_road_depth.reduction import depth_for, factor_for, reduced_camera, reduced_picture
+from ros_road_depth.geometry.reduction import depth_for, factor_for, reduced_camera, reduced_picture
+from ros_road_depth.geometry.scan import Motion, Scan
+from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.settings import CameraSettings
+from ros_road_depth.support.arrays import Array
+
+# Any stands for None here, so that code for camera frames need not prove that it has one.
+MaybeNone = Any
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The TF frames of the sensors and of the world. `rectification` turns `camera` into the rectified camera."""
+
+    camera: str = CAMERA_FRAME
+    lidar: str = LIDAR_FRAME
+    world: str = "odom"
+    rectification: Array = field(default_factory=rigid)
 
 
 @dataclass(frozen=True)
 class Frame:
     """Images are rectified 8-bit BGR. `stamp` is the left image's, in nanoseconds; `motion` is the LiDAR's.
 
-    `depth` is a stereo camera's own, in metres, which stands in for the right image. `problems` says why a
-    recorded sensor is left out.
+    A frame's own axes are the rectified left camera's. One that has only a scan has the LiDAR's, and no `camera`,
+    `left` or `lidar_to_camera`. `pose` takes those axes to a world whose z is up. `depth` is a stereo camera's own, in
+    metres, which stands in for the right image. `problems` says why a sensor is left out.
     """
 
     name: str
     stamp: int
-    camera: Camera
-    left: Array
+    camera: Camera | MaybeNone = None
+    left: Array | MaybeNone = None
     right: Array | None = None
     rig: StereoRig | None = None
     scan: Scan | None = None
@@ -30,21 +47,49 @@ class Frame:
     motion: Motion | None = None
     depth: Array | None = None
     problems: Sequence[str] = ()
+    pose: Array | None = None
+    axes: Axes = field(default_factory=Axes)
 
     def __post_init__(self) -> None:
+        if (self.camera is None) != (self.left is None):
+            raise InputError("a left image and its camera come together: give both or neither")
+        if self.camera is None:
+            if self.right is not None or self.depth is not None or self.lidar_to_camera is not None:
+                raise InputError("without a left image, a frame takes no right image, depth or lidar_to_camera")
+            return
         self.camera.check_fits(self.left, "left image")
         if self.right is not None and self.rig is None:
             raise InputError("there is a right image but no calibration of the right camera")
         if self.scan is not None and self.lidar_to_camera is None:
             raise InputError("there is a scan but no LiDAR-to-camera transform: give a calibration file that has one")
 
+    @property
+    def sensors(self) -> frozenset[str]:
+        paired = self.right is not None or self.depth is not None
+        there = {"camera": self.camera is not None, "lidar": self.scan is not None, "stereo": paired}
+        return frozenset(name for name in there if there[name])
+
+    @property
+    def lidar_to_frame(self) -> Array:
+        return rigid() if self.lidar_to_camera is None else self.lidar_to_camera
+
     def only(self, sensors: Collection[str]) -> "Frame":
+        """The left camera always stays."""
         right, depth = (self.right, self.depth) if "stereo" in sensors else (None, None)
         return replace(self, right=right, depth=depth, scan=self.scan if "lidar" in sensors else None)
 
+    def without(self, sensor: str, why: str) -> "Frame":
+        problems = (*self.problems, why)
+        if sensor != "camera":
+            return replace(self.only(self.sensors - {sensor}), problems=problems)
+        pose = None if self.pose is None or self.scan is None else self.pose @ self.lidar_to_frame
+        return Frame(
+            self.name, self.stamp, scan=self.scan, motion=self.motion, problems=problems, pose=pose, axes=self.axes
+        )
+
     def reduced(self, settings: CameraSettings) -> "Frame":
         """Within `camera.max_megapixels`."""
-        if (factor := factor_for(self.camera, settings)) == 1:
+        if self.camera is None or (factor := factor_for(self.camera, settings)) == 1:
             return self
         if self.right is not None:
             self.camera.check_fits(self.right, "right image")

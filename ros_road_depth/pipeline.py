@@ -1,20 +1,24 @@
 """The stages in order, without ROS."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth, FusionStage
+from ros_road_depth.grid.cells import Grid
+from ros_road_depth.grid.stage import GridStage
+from ros_road_depth.health.stage import InputWatch
+from ros_road_depth.health.status import Evidence, Status, status_of
 from ros_road_depth.lidar.stage import LidarDepth, LidarStage
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.road.stage import Road, RoadStage
-from ros_road_depth.settings import Settings
+from ros_road_depth.settings import SENSORS, Settings
 from ros_road_depth.stereo.stage import Disparity, StereoStage
+from ros_road_depth.support.arrays import Array
 
 
 @dataclass
@@ -26,6 +30,9 @@ class Result:
     mono: Array | None = None
     fused: FusedDepth | None = None
     road: Road | None = None
+    grid: Grid | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    status: Status = field(default_factory=lambda: Status("blind"))
     milliseconds: dict[str, float] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -50,14 +57,45 @@ class Result:
             self.milliseconds[stage] = 1000 * (time.perf_counter() - start)
 
 
+class Surroundings:
+    """From a frame and its fused depth to all that a vehicle steers by. `road_fusion` runs this part."""
+
+    def __init__(self, settings: Settings, sensors: Collection[str] = SENSORS) -> None:
+        self._sensors = sensors
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """What is remembered of earlier frames stays. If this raises, nothing has changed."""
+        self.road, self._grid, self._settings = RoadStage(settings), GridStage(settings), settings
+
+    def __call__(self, frame: Frame, result: Result, with_grid: bool = True) -> None:
+        """Adds to a `result` that holds `fused` and `evidence`."""
+        if frame.camera:
+            with result.attempt("road"):
+                result.road = self.road(frame.left, frame.camera, result.fused)
+        if result.road and with_grid:
+            with result.attempt("grid"):
+                result.grid = self._grid(frame, result.fused, result.road)
+        result.status = status_of(result.evidence, self._sensors)
+
+
 class Pipeline:
-    def __init__(self, settings: Settings | None = None, always_mono: bool = False) -> None:
-        """Without `always_mono`, monocular depth is computed only for frames that have no other."""
+    def __init__(
+        self, settings: Settings | None = None, always_mono: bool = False, sensors: Collection[str] = SENSORS
+    ) -> None:
+        """A frame that lacks one of `sensors` is not `full`.
+
+        Without `always_mono`, monocular depth is computed only for frames that have no other.
+        """
         settings = settings or Settings()
-        self._settings, self._always_mono = settings, always_mono
-        self.lidar, self.stereo = LidarStage(settings), StereoStage(settings)
-        self.fusion, self.road = FusionStage(settings), RoadStage(settings)
+        self._settings, self._always_mono, self._sensors = settings, always_mono, sensors
+        self.lidar, self.stereo, self.fusion = LidarStage(settings), StereoStage(settings), FusionStage(settings)
+        self._watch, self.surroundings = InputWatch(), Surroundings(settings, sensors)
         self._warm: set[tuple[bool, bool]] = set()
+
+    @property
+    def road(self) -> RoadStage:
+        return self.surroundings.road
 
     @cached_property
     def mono(self) -> MonoStage:
@@ -71,10 +109,17 @@ class Pipeline:
             self(frame)
 
     def __call__(self, frame: Frame) -> Result:
-        result = Result(problems=list(frame.problems))
-        if frame.scan is not None and frame.lidar_to_camera is not None:
+        frame, evidence = self._watch(frame.only(self._sensors))
+        result = Result(evidence=evidence, problems=list(frame.problems))
+        if frame.camera:
+            self._measure(frame, result)
+        self.surroundings(frame, result)
+        return result
+
+    def _measure(self, frame: Frame, result: Result) -> None:
+        if frame.scan is not None:
             with result.attempt("lidar"):
-                result.lidar = self.lidar(frame.scan, frame.lidar_to_camera, frame.camera, frame.motion)
+                result.lidar = self.lidar(frame.scan, frame.lidar_to_frame, frame.camera, frame.motion)
         if frame.right is not None and frame.rig is not None:
             with result.attempt("stereo"):
                 result.stereo = self.stereo(frame.left, frame.right, frame.rig)
@@ -86,6 +131,3 @@ class Pipeline:
                 result.mono = mono(frame.left, frame.camera)
         with result.attempt("fusion"):
             result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono, frame.left)
-        with result.attempt("road"):
-            result.road = self.road(frame.left, frame.camera, result.fused)
-        return result

@@ -7,6 +7,8 @@ from typing import Any
 
 from ros_road_depth.errors import InputError
 
+SENSORS = ("camera", "lidar", "stereo")
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -161,3 +163,11 @@ def _as_type(kind: type, name: str, value: Any) -> Any:
     except (KeyError, ValueError):
         wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
         raise InputError(f"{name} cannot be {value!r}: it takes {wanted}") from None
+
+
+def parse_sensors(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in text.split(","))
+    for name in names:
+        if name not in SENSORS:
+            raise InputError(f"there is no sensor {name!r}: choose from {', '.join(SENSORS)}")
+    return names

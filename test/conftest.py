@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from scenes import SMALL
 
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.ros.environment import go_private
-from ros_road_depth.simulation.drive import SimulatedDrive
 
 go_private()
 settings.register_profile(

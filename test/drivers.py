@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 
-from ros_road_depth.ros.headers import header_at, payload, stamp_of
-from ros_road_depth.ros.images import decode_picture
+from ros_road_depth.messages.headers import header_at, payload, stamp_of
+from ros_road_depth.messages.images import decode_picture
 
 DATATYPES = {"u1": 2, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
 XYZ = {"x": ("f4", 0), "y": ("f4", 4), "z": ("f4", 8)}

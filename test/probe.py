@@ -18,15 +18,17 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 
 from ros_road_depth.geometry.calibration import Calibration, save_calibration
+from ros_road_depth.messages.frames import INPUT_TYPES, input_messages
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.outputs import OUTPUTS
+from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.messages.topics import INPUTS
+from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.recordings.recording import PERIOD, START
-from ros_road_depth.ros.bag_writer import new_bag
-from ros_road_depth.ros.frame_messages import INPUT_TYPES, input_messages
-from ros_road_depth.ros.headers import stamp_of
-from ros_road_depth.ros.outputs import OUTPUTS
-from ros_road_depth.ros.poses import static_transform
 from ros_road_depth.ros.processes import running_nodes
 from ros_road_depth.ros.readiness import not_ready
-from ros_road_depth.topology import INPUTS, SENSORS, nodes_for
+from ros_road_depth.ros.topology import nodes_for
+from ros_road_depth.settings import SENSORS
 
 PATIENCE = 120
 

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.cli.main import main
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.recordings.kitti_writer import write_kitti_frame
 from ros_road_depth.settings import Settings
+from ros_road_depth.tools.cli.main import main
 
 SMALL = Camera(640, 208, 380.0, 380.0, 319.5, 90.0)
 

@@ -10,12 +10,12 @@ from scenes import iou, road_depth, write_benchmark_folder
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import Calibration
-from ros_road_depth.recordings.files import read_image
+from ros_road_depth.messages.frames import input_messages
+from ros_road_depth.messages.images import decode_plane
+from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.sources import open_recording
-from ros_road_depth.ros.bag_writer import new_bag
-from ros_road_depth.ros.frame_messages import input_messages
-from ros_road_depth.ros.images import decode_plane
+from ros_road_depth.support.files import read_image
 
 
 @pytest.fixture(scope="module")

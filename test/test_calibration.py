@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import Calibration, load_calibration, save_calibration
 from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.messages.poses import decode_transform, static_transform
 from ros_road_depth.recordings.kitti_writer import kitti_calibration
-from ros_road_depth.ros.poses import decode_transform, static_transform
 
 vectors = st.tuples(*[st.floats(-3, 3)] * 3).map(np.array)
 

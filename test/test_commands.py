@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scenes import iou, relative_error, road_depth, write_benchmark_folder
 
-from ros_road_depth.recordings.files import read_fixed_point, to_fixed_point
+from ros_road_depth.support.files import read_fixed_point, to_fixed_point
 
 FOLDERS = {"lidar_depth", "stereo_disparity", "mono_depth", "fused_depth", "road_probability", "road_mask"}
 
@@ -112,8 +112,8 @@ def test_demo_leaves_a_picture_of_the_road_and_a_video(folder, drive, tmp_path):
 
 
 BREADTH = """
-from ros_road_depth.cli.main import main
-from ros_road_depth.evaluation import breadth
+from ros_road_depth.tools.cli.main import main
+from ros_road_depth.tools.evaluation import breadth
 breadth.RIGS = [(breadth.KITTI_CAMERA.resized(192, 64), 16)]
 breadth.THREADS, breadth.RUN_FRAMES, breadth.LIVE_PASSES = [2], 4, 5
 main(["bench", "--breadth", "--json"])

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import configured, road_depth, write_benchmark_folder
 
-from ros_road_depth.comparison.plot import HEIGHT, WIDTH, scatter
-from ros_road_depth.methods import methods_of
-from ros_road_depth.recordings.files import to_fixed_point, write_png
+from ros_road_depth.support.files import to_fixed_point, write_png
+from ros_road_depth.tools.comparison.plot import HEIGHT, WIDTH, scatter
+from ros_road_depth.tools.methods import methods_of
 
 
 def test_the_page_holds_every_method_and_shows_the_worst_frame(drive, tmp_path, capsys):

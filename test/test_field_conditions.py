@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scenes import SMALL, configured, iou
 
-from ros_road_depth.evaluation.grid_errors import cell_centres
-from ros_road_depth.fusion.agreement import FRAMES, Agreement
+from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.geometry.transforms import rigid
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.grid.cells import BLOCKED, FREE, UNSEEN
+from ros_road_depth.health.agreement import FRAMES, Agreement
 from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import Box, World
 from ros_road_depth.recordings.sources import open_recording
-from ros_road_depth.road.grid import BLOCKED, FREE, UNSEEN
-from ros_road_depth.simulation.drive import SimulatedDrive
-from ros_road_depth.simulation.world import Box, World
+from ros_road_depth.tools.evaluation.grid_errors import cell_centres
 
 EMPTY = SimulatedDrive(world=World(((0.0, 0.0),), ()), speed=0)
 
@@ -28,7 +28,7 @@ def pipeline():
 def lane(pipeline, drive, frame):
     """The result, the cells of the lane with their world x, and the obstacle points in it."""
     result = pipeline(frame)
-    grid = pipeline.road.grid(result.road, frame.camera, result.fused)
+    grid = result.grid
     x, y = cell_centres(grid, drive.camera_to_world(0))
     return result, grid.cells[np.abs(y) < 1.5], x[np.abs(y) < 1.5], grid.obstacles[np.abs(grid.obstacles[:, 0]) < 2]
 

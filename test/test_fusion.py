@@ -6,20 +6,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scenes import SMALL, configured, relative_error
 
-from ros_road_depth.evaluation.held_out import hold_out_rings
-from ros_road_depth.evaluation.measures import errors_by_confidence
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.flying import flying
 from ros_road_depth.fusion.stage import FusionStage
 from ros_road_depth.fusion.uncertainty import MONO_SIGMA
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.simulation.drive import SimulatedDrive
-from ros_road_depth.simulation.world import Box, World
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import Box, World
 from ros_road_depth.stereo.match import FINEST_SIGMA
 from ros_road_depth.stereo.stage import Disparity
+from ros_road_depth.tools.evaluation.held_out import hold_out_rings
+from ros_road_depth.tools.evaluation.measures import errors_by_confidence
 
 CAMERA = Camera(32, 32, 700, 700, 16, 16)
 fuse = FusionStage(configured())

@@ -4,10 +4,10 @@ import sys
 import pytest
 from scenes import configured
 
-from ros_road_depth import inference
 from ros_road_depth.errors import InputError
-from ros_road_depth.resources import shipped
 from ros_road_depth.road.stage import RoadStage
+from ros_road_depth.support import inference
+from ros_road_depth.support.resources import shipped
 
 
 def test_a_missing_corrupt_or_wrong_model_is_refused(tmp_path):

@@ -20,11 +20,11 @@ import ros_road_depth
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME, Calibration
 from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.messages.clouds import scan_message
+from ros_road_depth.messages.headers import header_at, stamp_of
+from ros_road_depth.messages.images import decode_plane, image_message
+from ros_road_depth.messages.poses import static_transform
 from ros_road_depth.recordings.recording import PERIOD, START
-from ros_road_depth.ros.clouds import scan_message
-from ros_road_depth.ros.headers import header_at, stamp_of
-from ros_road_depth.ros.images import decode_plane, image_message
-from ros_road_depth.ros.poses import static_transform
 
 pytestmark = pytest.mark.ros_install
 LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]

@@ -11,12 +11,12 @@ from scenes import SMALL, configured, relative_error
 from ros_road_depth.errors import InputError
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.stage import FusionStage
+from ros_road_depth.geometry.scan import AT_REST, Motion, Scan
 from ros_road_depth.geometry.transforms import rigid, transformed
 from ros_road_depth.lidar.projection import project, z_buffer
-from ros_road_depth.lidar.scan import AT_REST, Motion, Scan
 from ros_road_depth.lidar.stage import LidarStage
-from ros_road_depth.simulation.drive import SimulatedDrive
-from ros_road_depth.simulation.world import Box, World
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import Box, World
 
 FLAT = ((0.0, 0.0),)
 

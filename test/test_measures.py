@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
-from ros_road_depth.evaluation import measures
+from ros_road_depth.tools.evaluation import measures
 
 
 @given(arrays(np.uint8, 30), arrays(bool, 30).filter(np.any))

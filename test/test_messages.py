@@ -10,10 +10,10 @@ from sensor_msgs.msg import Image, PointCloud2, PointField
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera, StereoRig
-from ros_road_depth.ros.cameras import decode_info, info_message
-from ros_road_depth.ros.clouds import decode_cloud
-from ros_road_depth.ros.headers import header_at, payload, stamp_of
-from ros_road_depth.ros.images import decode_picture
+from ros_road_depth.messages.cameras import decode_info, info_message
+from ros_road_depth.messages.clouds import decode_cloud
+from ros_road_depth.messages.headers import header_at, payload, stamp_of
+from ros_road_depth.messages.images import decode_picture
 
 STAMP = 1_700_000_000 * 10**9
 HEADER = header_at(STAMP, "sensor")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scenes import SMALL, configured, iou, relative_error
 
+from ros_road_depth.grid.cells import BLOCKED, FREE
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.road.grid import BLOCKED, FREE
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_a_known_camera_height_fixes_the_scale(stage, drive, height):
 def test_an_estimate_frees_no_cell_unless_trusted(frame, truth, trusted):
     pipeline = Pipeline(configured(grid__trust_mono=trusted))
     result = pipeline(frame.only([]))
-    cells = pipeline.road.grid(result.road, SMALL, result.fused).cells
+    cells = result.grid.cells
     assert iou(result.road.mask, truth.road) > 0.85
     assert np.any(cells == BLOCKED)
     assert np.any(cells == FREE) == trusted

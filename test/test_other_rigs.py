@@ -11,12 +11,12 @@ import pytest
 from probe import Probe, hung_viewer, pipeline_for, record
 from scenes import SMALL, configured, iou, relative_error, road_depth, write_benchmark_folder
 
+from ros_road_depth.messages.cameras import decode_info
+from ros_road_depth.messages.images import decode_plane
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.recordings.files import read_fixed_point
 from ros_road_depth.recordings.recording import START
-from ros_road_depth.ros.cameras import decode_info
-from ros_road_depth.ros.images import decode_plane
-from ros_road_depth.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.support.files import read_fixed_point
 
 WATCHED = ["lidar/depth", "stereo/depth", "road/mask", "road/status"]
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ros_road_depth import __version__
-from ros_road_depth.topology import NODES
+from ros_road_depth.ros.topology import NODES
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -18,8 +18,8 @@ def test_colcon_installs_the_nodes_the_launch_file_and_the_models(tmp_path):
     prefix = tmp_path / "install/ros_road_depth"
     assert {*NODES, "calibration_tf", "road-depth"} <= {path.name for path in (prefix / "lib/ros_road_depth").iterdir()}
     assert (prefix / "share/ros_road_depth/launch/pipeline.launch.py").exists()
-    site = next(prefix.rglob("resources.py")).parents[1]
-    program = "from ros_road_depth.resources import shipped; print(shipped('models/road_sne.onnx'))"
+    site = next(prefix.rglob("resources.py")).parents[2]
+    program = "from ros_road_depth.support.resources import shipped; print(shipped('models/road_sne.onnx'))"
     found = subprocess.check_output(
         [sys.executable, "-c", program], cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(site)}, text=True
     )

@@ -5,20 +5,20 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ros_road_depth.evaluation.grid_errors import cell_centres
 from ros_road_depth.geometry.transforms import rigid, transformed
+from ros_road_depth.grid.cells import BLOCKED, FREE
+from ros_road_depth.grid.world import aligned, clearing_points
+from ros_road_depth.messages.outputs import OUTPUTS
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.resources import shipped
-from ros_road_depth.road.grid import BLOCKED, FREE
-from ros_road_depth.road.world_grid import aligned, clearing_points
-from ros_road_depth.ros.outputs import OUTPUTS
+from ros_road_depth.support.resources import shipped
+from ros_road_depth.tools.evaluation.grid_errors import cell_centres
 
 
 @pytest.fixture(scope="module")
 def grid(frame):
     pipeline = Pipeline()
     result = pipeline(frame)
-    return pipeline.road.grid(result.road, frame.camera, result.fused)
+    return result.grid
 
 
 @given(st.floats(-3.2, 3.2), st.floats(-500, 500), st.floats(-500, 500))

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from scenes import configured
 
-from ros_road_depth.evaluation.evaluate import evaluate
-from ros_road_depth.evaluation.held_out import hold_out_rings
-from ros_road_depth.evaluation.measures import depth_errors
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.recordings.files import read_image
 from ros_road_depth.recordings.sources import open_recording
+from ros_road_depth.support.files import read_image
+from ros_road_depth.tools.evaluation.evaluate import evaluate
+from ros_road_depth.tools.evaluation.held_out import hold_out_rings
+from ros_road_depth.tools.evaluation.measures import depth_errors
 
 ROAD, STEREO, DRIVE = "kitti_road/val", "kitti_stereo_2015/val", "kitti_raw/2011_09_26/2011_09_26_drive_{}_sync"
 

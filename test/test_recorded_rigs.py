@@ -9,22 +9,22 @@ from probe import record
 from scenes import SMALL, configured, relative_error, road_depth
 from sensor_msgs.msg import CompressedImage
 
-from ros_road_depth.doctor.install import check_packages
-from ros_road_depth.exposure import FreezeWatch
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.geometry.scan import Scan
+from ros_road_depth.health.exposure import FreezeWatch
+from ros_road_depth.messages.cameras import decode_info, info_message
+from ros_road_depth.messages.clouds import decode_cloud, scan_message
+from ros_road_depth.messages.headers import header_at, payload, stamp_of
+from ros_road_depth.messages.images import image_message
+from ros_road_depth.messages.rectification import rectified
+from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.recordings.files import read_image
+from ros_road_depth.recordings.bag_repair import zstd
+from ros_road_depth.recordings.bag_topics import find_inputs
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.sources import open_calibration, open_recording
-from ros_road_depth.ros.bag_repair import zstd
-from ros_road_depth.ros.bag_topics import find_inputs
-from ros_road_depth.ros.cameras import decode_info, info_message
-from ros_road_depth.ros.clouds import decode_cloud, scan_message
-from ros_road_depth.ros.headers import header_at, payload, stamp_of
-from ros_road_depth.ros.images import image_message
-from ros_road_depth.ros.rectification import rectified
-from ros_road_depth.topology import INPUTS
+from ros_road_depth.support.files import read_image
+from ros_road_depth.tools.doctor.install import check_packages
 
 
 def frames_of(path, **changes):

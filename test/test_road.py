@@ -7,19 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import SMALL, configured, iou
 
-from ros_road_depth.evaluation.grid_errors import cell_centres, grid_counts
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.normals import surface_normals
-from ros_road_depth.methods import methods_of
+from ros_road_depth.grid.cells import BLOCKED, FREE
 from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import Box, World
 from ros_road_depth.road.evidence import EVIDENCE_SIZE
-from ros_road_depth.road.grid import BLOCKED, FREE
 from ros_road_depth.road.inverse_depth import histogram_logits
 from ros_road_depth.road.network_input import geometry_input
 from ros_road_depth.road.scene import SCENE_SIZE, build_scene
 from ros_road_depth.road.views import FromAbove, Spherical
-from ros_road_depth.simulation.drive import SimulatedDrive
-from ros_road_depth.simulation.world import Box, World
+from ros_road_depth.tools.evaluation.grid_errors import cell_centres, grid_counts
+from ros_road_depth.tools.methods import methods_of
 
 METHODS = methods_of("road", configured())
 FLAT = ((0.0, 0.0),)
@@ -98,7 +98,7 @@ def test_a_hazard_is_never_road_whatever_the_network_says(gullible, hazard, sens
     judged = off_ground if "stereo" in sensors else off_ground & np.isfinite(result.lidar.sparse)
     assert judged.any()
     assert np.mean(result.road.mask[judged] > 0) < 0.1
-    grid = gullible.road.grid(result.road, frame.camera, result.fused)
+    grid = result.grid
     x, y = cell_centres(grid, drive.camera_to_world(0))
     lane = np.abs(y) < 3
     assert np.any(grid.cells[lane & drive.world.blocked(x, y, 0.2, 2)] == BLOCKED)
@@ -119,7 +119,7 @@ def test_a_ramp_under_a_bridge_is_free(method):
     drive = SimulatedDrive(camera=SMALL, world=World(((14.0, 0.0), (54.0, 6.0)), (Box(18, 22, -11, 11, 4, 5),)))
     pipeline, frame = Pipeline(configured(road__method=method)), drive.frame(0)
     result = pipeline(frame)
-    grid = pipeline.road.grid(result.road, SMALL, result.fused)
+    grid = result.grid
     x, y = cell_centres(grid, drive.camera_to_world(0))
     assert np.mean(grid.cells[(np.abs(y) < 2) & (x > 8) & (x < 26)] == FREE) > 0.95
 
@@ -127,7 +127,7 @@ def test_a_ramp_under_a_bridge_is_free(method):
 def test_a_wall_that_hides_all_ground_is_an_obstacle(gullible):
     frame = SimulatedDrive(camera=SMALL, world=World(FLAT, (Box(3, 4, -10, 10, 0, 9),))).frame(0)
     result = gullible(frame)
-    grid = gullible.road.grid(result.road, SMALL, result.fused)
+    grid = result.grid
     assert not result.road.mask[np.isfinite(result.fused.depth)].any()
     assert np.median(grid.obstacles[:, 2]) == pytest.approx(3, abs=0.1)
     assert not np.any(grid.cells == FREE)
@@ -139,7 +139,7 @@ def test_the_street_from_either_sensor(drive, frame, truth, method, sensor):
     pipeline = Pipeline(configured(road__method=method))
     result = pipeline(frame.only([sensor]))
     assert iou(result.road.mask, truth.road) > 0.85
-    grid = pipeline.road.grid(result.road, SMALL, result.fused)
+    grid = result.grid
     free, falsely_free, _, _ = grid_counts(grid, drive.world, drive.camera_to_world(0), 2.5)[:2].sum(axis=0)
     assert free > 1500
     assert falsely_free < 0.01 * free

@@ -3,9 +3,9 @@ from probe import Probe, pipeline_for
 from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 
 from ros_road_depth.geometry.calibration import Calibration
-from ros_road_depth.resources import shipped
-from ros_road_depth.ros.outputs import OUTPUTS
-from ros_road_depth.ros.poses import static_transform
+from ros_road_depth.messages.outputs import OUTPUTS
+from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.support.resources import shipped
 
 DRAWS = {
     "Image": "sensor_msgs/msg/Image",

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.reference import parameter_file, parameter_page
 from ros_road_depth.ros.environment import process_variables
 from ros_road_depth.settings import Settings
+from ros_road_depth.tools.reference import parameter_file, parameter_page
 
 ROOT = Path(__file__).resolve().parents[1]
 RANGED = [(name, rule) for name, value, rule in Settings().entries() if rule.limits and isinstance(value, float)]

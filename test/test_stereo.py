@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import configured, relative_error, shifted, texture
 
-from ros_road_depth.methods import methods_of
 from ros_road_depth.stereo.holes import filled_from_background, occluded
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
 from ros_road_depth.stereo.stage import StereoStage
+from ros_road_depth.tools.methods import methods_of
 
 OURS = ["sgm", "ganet", "cost_filter"]
 

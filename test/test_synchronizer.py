@@ -4,10 +4,10 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ros_road_depth.ros.headers import header_at, stamp_of
+from ros_road_depth.messages.headers import header_at, stamp_of
+from ros_road_depth.messages.synchronizer import DeadlineSynchronizer
 from ros_road_depth.ros.inputs import SimpleFilter
 from ros_road_depth.ros.pacing import MAX_IN_FLIGHT, Pacer
-from ros_road_depth.ros.synchronizer import DeadlineSynchronizer
 
 
 class Source(SimpleFilter):

@@ -15,12 +15,12 @@ from sensor_msgs.msg import CameraInfo, CompressedImage
 from ros_road_depth.fusion.flying import flying
 from ros_road_depth.geometry.calibration import CAMERA_FRAME, Calibration, quaternion_rotation
 from ros_road_depth.geometry.transforms import transformed
-from ros_road_depth.methods import methods_of
+from ros_road_depth.messages.frames import input_messages
+from ros_road_depth.messages.headers import header_at, payload, stamp_of
+from ros_road_depth.messages.images import decode_picture, decode_plane
+from ros_road_depth.messages.outputs import OUTPUTS
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.ros.frame_messages import input_messages
-from ros_road_depth.ros.headers import header_at, payload, stamp_of
-from ros_road_depth.ros.images import decode_picture, decode_plane
-from ros_road_depth.ros.outputs import OUTPUTS
+from ros_road_depth.tools.methods import methods_of
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

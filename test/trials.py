@@ -18,17 +18,17 @@ import psutil
 from probe import Probe, hung_viewer, pipeline_for
 from scenes import SMALL, configured, texture, write_benchmark_folder
 
-from ros_road_depth.evaluation.measures import stereo_counts
-from ros_road_depth.methods import methods_of
+from ros_road_depth.messages.headers import payload
+from ros_road_depth.messages.images import decode_plane
+from ros_road_depth.messages.outputs import OUTPUTS
 from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.ros.environment import go_private
-from ros_road_depth.ros.headers import payload
-from ros_road_depth.ros.images import decode_plane
-from ros_road_depth.ros.live_trial import run_trial
-from ros_road_depth.ros.outputs import OUTPUTS
 from ros_road_depth.ros.spin import ros_session
-from ros_road_depth.simulation.drive import SimulatedDrive
 from ros_road_depth.stereo.stage import StereoStage
+from ros_road_depth.tools.evaluation.measures import stereo_counts
+from ros_road_depth.tools.live.trial import run_trial
+from ros_road_depth.tools.methods import methods_of
 
 DRIVE = SimulatedDrive(frames=4, camera=SMALL)
 COMMAND = [sys.executable, "-m", "ros_road_depth"]

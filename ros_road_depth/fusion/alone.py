@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.fusion.confidence import record
 from ros_road_depth.fusion.uncertainty import MONO_SIGMA, lidar_sigma, stereo_sigma
-from ros_road_depth.kernels import kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, single
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.support.arrays import Array
 
 SAMPLES = 12_000
 # Pixels of disagreement at which a return counts a quarter, from the first round to the last.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.fusion.bias import column_bias
 from ros_road_depth.fusion.uncertainty import gaps_between, widest_supported
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, single
 
 # A cell's side in radians: two of KITTI's pixels.
 CELL_RADIANS = 1 / 360

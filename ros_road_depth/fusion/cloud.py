@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.fusion.flying import flying
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel
 
 
 def coloured_cloud(depth: Array, image: Array, camera: Camera, camera_to_frame: Array) -> Array:

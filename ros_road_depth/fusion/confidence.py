@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ros_road_depth.kernels import inlined, single
+from ros_road_depth.support.kernels import inlined, single
 
 _FINEST = 0.01
 _PER_DOUBLING = 20

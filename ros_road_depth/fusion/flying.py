@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # A flying pixel lies on a step in inverse depth: it differs from both neighbours by this share, and the step
 # within NEAR pixels is this share of that within FAR pixels. On a plane, however slanted, it is a third.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.fusion.cells import Cells, Layout
 from ros_road_depth.fusion.confidence import record
 from ros_road_depth.fusion.uncertainty import lidar_sigma, stereo_sigma
-from ros_road_depth.kernels import inlined, kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # The most that a return is moved, as a share of its depth.
 RETURN_SLACK = 0.04

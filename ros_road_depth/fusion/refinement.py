@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.fusion.cells import Cells
-from ros_road_depth.kernels import inlined, kernel, single
-from ros_road_depth.resources import shipped
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
+from ros_road_depth.support.resources import shipped
 
 # LiDAR; stereo; stereo moved onto the nearest returns, and onto those around; the nearest, farthest and mean LiDAR
 # depth around; and LiDAR's depth fitted to the image's grey values.

@@ -1,40 +1,30 @@
 """The fusion stage."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.errors import InputError
 from ros_road_depth.fusion.alone import rate_estimate, rate_lidar, rate_stereo
 from ros_road_depth.fusion.cells import gather_cells, lay_out
-from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.merge import merge
 from ros_road_depth.fusion.refinement import refine, shipped_weights
-from ros_road_depth.fusion.uncertainty import MEASURED_SIGMA, gaps_between, widest_supported
+from ros_road_depth.fusion.uncertainty import gaps_between, widest_supported
 from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.lidar.stage import LidarDepth
-from ros_road_depth.reduction import depth_for
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
+from ros_road_depth.support.arrays import Array, packed
 
 
 @dataclass(frozen=True)
 class FusedDepth:
+    """`estimated` depth is monocular, and nothing in it is measured."""
+
     depth: Array
     confidence: Array
-
-    @cached_property
-    def estimated(self) -> bool:
-        """Whether nothing in it is measured. The confidence says so, so that it holds across topics too."""
-        depth, sigma = self.depth[::4, ::4], SIGMA_OF_CONFIDENCE[self.confidence[::4, ::4]]
-        return bool(np.any(depth > 0) and not np.any(sigma < MEASURED_SIGMA * depth))
-
-
-def sensors_of(lidar: LidarDepth | None, stereo: Disparity | None) -> str:
-    """What a fused depth is made of, as a comma list."""
-    return ",".join(name for name, depth in (("lidar", lidar), ("stereo", stereo)) if depth) or "mono"
+    estimated: bool = False
 
 
 class FusionStage:
@@ -81,4 +71,4 @@ class FusionStage:
         if mono is None:
             raise InputError("no sensor gave any depth")
         camera.check_fits(mono, "monocular depth")
-        return FusedDepth(*rate_estimate(packed(mono), self._limit))
+        return FusedDepth(*rate_estimate(packed(mono), self._limit), estimated=True)

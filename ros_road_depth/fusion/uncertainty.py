@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel, single
 from ros_road_depth.stereo.match import FINEST_SIGMA
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # LiDAR: metres, a share of the depth, and a further share for each radian from a return.
 RANGE_SIGMA, RETURN_SIGMA, GAP_SIGMA = 0.02, 0.003, 2.0

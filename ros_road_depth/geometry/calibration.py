@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 import yaml
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera, projection_offset
 from ros_road_depth.geometry.transforms import checked_rigid, rigid
+from ros_road_depth.support.arrays import Array
 
 LIDAR_FRAME = "velodyne"
 CAMERA_FRAME = "left_camera_optical"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.support.arrays import Array
 
 MAX_PIXELS = 16_000_000
 MIN_SIDE = 32

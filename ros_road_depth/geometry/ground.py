@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.plane import find_level_frame
 from ros_road_depth.geometry.surface import elevation, fit_surface
 from ros_road_depth.geometry.transforms import transformed
-from ros_road_depth.kernels import inlined, kernel
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import inlined, kernel
 
 SAMPLE_COLUMNS = 48
 # Cosine of the steepest surface that may be ground, and metres that ground may stray from the fit.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel, single
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel, single
 
 
 def surface_normals(depth: Array, camera: Camera) -> Array:

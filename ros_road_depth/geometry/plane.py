@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.transforms import rigid
-from ros_road_depth.kernels import kernel
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel
 
 # Cosine of the most that the ground's normal may differ from the image's "up".
 MIN_UPRIGHT = 0.75

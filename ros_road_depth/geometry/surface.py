@@ -5,8 +5,8 @@ Samples are rows of (forward, left, up, tolerance) in the level frame, ordered b
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # Knots lie at (row * ROOT_STEP)^2 metres ahead: close where measurements are dense, and out to 90 m.
 ROWS, ROOT_STEP = 26, 0.38

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.support.arrays import Array
 
 
 def rigid(rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1)), translation: ArrayLike = (0, 0, 0)) -> Array:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel
 from ros_road_depth.lidar.spacing import Spacing
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel
 
 
 def complete_bilateral(sparse: Array, spacing: Spacing) -> Array:

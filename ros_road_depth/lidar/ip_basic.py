@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.support.arrays import Array
 
 _DIAMOND = (np.abs(np.mgrid[-2:3, -2:3]).sum(axis=0) <= 2).astype(np.uint8)
 

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel
 from ros_road_depth.lidar.projection import INVERSE_DEPTH, PARALLAX_U, PARALLAX_V, U, V
 from ros_road_depth.lidar.spacing import Spacing
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel
 
 # A return is hidden only by one that is nearer by this factor.
 NEARER = 1.2

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import inlined, kernel, single
 from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V
 from ros_road_depth.lidar.spacing import Spacing
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 SAME_SURFACE = 0.05
 # In ring spacings: what still belongs to one ring, and the widest hole that is bridged.

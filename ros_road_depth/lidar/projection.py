@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import kernel, single
-from ros_road_depth.lidar.scan import Motion, Scan
+from ros_road_depth.geometry.scan import Motion, Scan
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel, single
 
 MIN_DEPTH = 0.1
 MAX_DEPTH = 1000.0

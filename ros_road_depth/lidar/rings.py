@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.geometry.scan import Scan
+from ros_road_depth.support.arrays import Array
 
 # Radians of elevation that part two rings.
 RING_GAP = 0.002

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.kernels import inlined, kernel
 from ros_road_depth.lidar.projection import U, V
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import inlined, kernel
 
 PROBES = 101
 MAX_GAP_RADIANS = 0.08

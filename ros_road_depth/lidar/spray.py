@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel, single
 from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V
 from ros_road_depth.lidar.spacing import Spacing
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # Nearer than this many metres, anything solid is struck several times.
 RANGE = 15.0

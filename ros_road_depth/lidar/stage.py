@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.geometry.scan import AT_REST, Motion, Scan
+from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.lidar.bilateral import complete_bilateral
 from ros_road_depth.lidar.ip_basic import complete_ip_basic
 from ros_road_depth.lidar.occlusion import drop_occluded
 from ros_road_depth.lidar.planar import complete_planar
 from ros_road_depth.lidar.projection import INVERSE_DEPTH, U, V, project, z_buffer
-from ros_road_depth.lidar.scan import AT_REST, Motion, Scan
 from ros_road_depth.lidar.spacing import measure_spacing
 from ros_road_depth.lidar.spray import drop_spray
 from ros_road_depth.settings import Settings
-from ros_road_depth.vehicle import Vehicle
+from ros_road_depth.support.arrays import Array
 
 
 @dataclass(frozen=True)

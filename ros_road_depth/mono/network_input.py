@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.support.arrays import Array
 
 # Images are resized towards this focal length, so that a car of one size in pixels is always at one distance.
 FOCAL = 250.0

@@ -3,13 +3,12 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array, shrunk
-from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.inference import Model, model_path
+from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.mono.network_input import mono_input, working_camera
 from ros_road_depth.settings import Settings
-from ros_road_depth.vehicle import Vehicle
+from ros_road_depth.support.arrays import Array, shrunk
+from ros_road_depth.support.inference import Model, model_path
 
 OFFICIAL_SIZE = (304, 228)
 # The road just ahead, in radians below and beside the optical axis.
@@ -29,7 +28,6 @@ class MonoStage:
     def __call__(self, image: Array, camera: Camera) -> Array:
         """Metres along Z; NaN in the sky."""
         camera.check_fits(image, "left image")
-        check_exposure(image, "left image")
         small = camera.resized(*OFFICIAL_SIZE) if self._model.design == "official" else working_camera(camera)
         log_depth, sky = self._model(image=mono_input(shrunk(image, small.size), small.cy))[0]
         # The network takes every image for one of its own focal length; a longer one makes things look nearer.

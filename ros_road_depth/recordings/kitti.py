@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
 from ros_road_depth.geometry.camera import Camera, StereoRig
-from ros_road_depth.lidar.scan import Motion, Scan
-from ros_road_depth.recordings.files import files_by_stem, read_image, read_velodyne
+from ros_road_depth.geometry.scan import Motion, Scan, check_point_count
 from ros_road_depth.recordings.recording import PERIOD, START, Entry
 from ros_road_depth.settings import CameraSettings
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.files import files_by_stem, read_image
 
 SWEEP_SECONDS = 0.1037
 
@@ -96,3 +96,11 @@ def _read_stamps(path: Path) -> list[int]:
 
 def _stamp_of(stamps: list[int], name: str) -> int | None:
     return stamps[int(name)] if name.isdecimal() and int(name) < len(stamps) else None
+
+
+def read_velodyne(path: Path) -> Array:
+    count, remainder = divmod(path.stat().st_size, 16)
+    if remainder:
+        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of 16 bytes")
+    check_point_count(count)
+    return np.fromfile(path, "<f4").reshape(count, 4)[:, :3]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ros_road_depth.frame import Frame
-from ros_road_depth.recordings.files import write_png
+from ros_road_depth.support.files import write_png
 
 
 def kitti_calibration(frame: Frame) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
-from ros_road_depth.kernels import side_by_side
 from ros_road_depth.pipeline import Result
-from ros_road_depth.recordings.files import png_of, to_fixed_point, write_whole
+from ros_road_depth.support.files import png_of, to_fixed_point, write_whole
+from ros_road_depth.support.kernels import side_by_side
 
 FOLDERS = ("lidar_depth", "stereo_disparity", "mono_depth", "fused_depth", "road_probability", "road_mask")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
+from ros_road_depth.geometry.reduction import factor_for, reduced_camera
 from ros_road_depth.recordings.kitti import KittiFolder
 from ros_road_depth.recordings.recording import Recording
-from ros_road_depth.reduction import factor_for, reduced_camera
 from ros_road_depth.settings import Settings
 
 SIMULATED = "simulated"
@@ -22,7 +22,7 @@ def open_calibration(path: Path, topics: Mapping[str, str] | None = None) -> Cal
     """A calibration file, or a bag for its /tf_static."""
     if not is_bag(path):
         return load_calibration(path)
-    from ros_road_depth.ros.bag_reader import Bag
+    from ros_road_depth.recordings.bag import Bag
 
     return Bag(path, None, topics or {}, Settings()).calibration()
 
@@ -36,7 +36,7 @@ def open_recording(
     """`calibration` replaces the recording's own LiDAR-to-camera transform. `topics` apply to bags."""
     path, settings = Path(source), settings or Settings()
     if source == SIMULATED and not path.exists():
-        from ros_road_depth.simulation.drive import KITTI_CAMERA, SimulatedDrive
+        from ros_road_depth.recordings.simulation.drive import KITTI_CAMERA, SimulatedDrive
 
         return SimulatedDrive(camera=reduced_camera(KITTI_CAMERA, factor_for(KITTI_CAMERA, settings.camera)))
     if not path.exists():
@@ -44,7 +44,7 @@ def open_recording(
     if (path / "image_02").is_dir() or (path / "image_2").is_dir():
         return KittiFolder(path, calibration, settings.camera)
     if is_bag(path):
-        from ros_road_depth.ros.bag_reader import Bag
+        from ros_road_depth.recordings.bag import Bag
 
         return Bag(path, calibration, topics or {}, settings)
     raise InputError(

@@ -5,13 +5,13 @@ import json
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.resources import shipped
 from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, HOLE, gather_evidence, log_colour, within_measured
 from ros_road_depth.road.method import CERTAIN
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.resources import shipped
 
 # Each feature is cut into this many equal steps. A step's vote is the sum of the stumps on that feature.
 STEPS = 32

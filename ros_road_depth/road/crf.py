@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
-from ros_road_depth.kernels import kernel, single
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel, single
 
 ITERATIONS = 4
 PAIRWISE = 6.0

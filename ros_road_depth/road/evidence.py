@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed, shrunk
-from ros_road_depth.kernels import kernel
 from ros_road_depth.road.method import CERTAIN
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.support.arrays import Array, packed, shrunk
+from ros_road_depth.support.kernels import kernel
 
 # Finer than a network's scene, since nothing here can learn where within a pixel an edge lies.
 EVIDENCE_SIZE = (256, 168)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, curve_terms, gather_evidence, log_colour, within_measured
 from ros_road_depth.road.method import CERTAIN
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.support.arrays import Array
 
 # A logistic regression on KITTI Road's training frames, by training/road/geometric_weights.py: each cap, and the
 # weights of its curve.

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, log_colour
 from ros_road_depth.road.network import BEST_DESIGN, NetworkRoad
 from ros_road_depth.road.scene import Scene
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.arrays import Array
 
 # A bin is the inverse depth that level ground gains in one row, so a column's bin with more pixels is upright.
 UPRIGHT_PIXELS = 4

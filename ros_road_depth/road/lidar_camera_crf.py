@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, log_colour
@@ -10,6 +9,7 @@ from ros_road_depth.road.geometric import geometric_logits
 from ros_road_depth.road.network import BEST_DESIGN, NetworkRoad
 from ros_road_depth.road.scene import Scene
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.arrays import Array
 
 CAMERA_WEIGHT, GEOMETRY_WEIGHT = 1.0, 0.4
 # Where the two agree, a pixel hears this much less of its neighbours.

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.support.arrays import Array
 
 # A logit that leaves no doubt.
 CERTAIN = 6.0

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.inference import Model, model_path
 from ros_road_depth.road.method import CERTAIN
 from ros_road_depth.road.network_input import IMAGE_SIZE, INPUT_SHAPES, colour_input, geometry_in_view, geometry_input
 from ros_road_depth.road.scene import SCENE_SIZE, Scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view, out_of_view
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.inference import Model, model_path
 
 BEST_DESIGN = "sne"
 

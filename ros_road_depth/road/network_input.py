@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.road.scene import SCENE_SIZE, Scene
 from ros_road_depth.road.views import View, into_view
+from ros_road_depth.support.arrays import Array
 
 IMAGE_SIZE = (2 * SCENE_SIZE[0], 2 * SCENE_SIZE[1])
 GEOMETRY_SHAPE = (5, SCENE_SIZE[1], SCENE_SIZE[0])

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground, level_point
 from ros_road_depth.geometry.surface import elevation
-from ros_road_depth.kernels import inlined, kernel, single
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 # An obstacle's foot is followed down to this height, while it stays this share of its depth from the part above.
 FOOT_HEIGHT, FOOT_DEPTH = 0.03, 0.015

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.network import NetworkRoad
 from ros_road_depth.road.scene import SCENE_SIZE, Scene
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.arrays import Array
 
 SHARE_FROM_ABOVE = 0.33
 

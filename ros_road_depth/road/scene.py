@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground, fit_ground
 from ros_road_depth.geometry.normals import surface_normals
+from ros_road_depth.support.arrays import Array
 
 # Width and height, whatever the camera's. Rows are worth more than columns, because they tell range.
 SCENE_SIZE = (192, 112)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
-from ros_road_depth.exposure import check_exposure
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
+from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.road.boosted_crf import BoostedCrfRoad
 from ros_road_depth.road.geometric import GeometricRoad
-from ros_road_depth.road.grid import Grid, build_grid
 from ros_road_depth.road.inverse_depth import InverseDepthRoad
 from ros_road_depth.road.lidar_camera_crf import LidarCameraCrfRoad
 from ros_road_depth.road.method import RoadMethod
@@ -23,7 +21,7 @@ from ros_road_depth.road.obstacle_rule import erase_obstacles
 from ros_road_depth.road.propagation import PropagationRoad
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.settings import Settings
-from ros_road_depth.vehicle import Vehicle
+from ros_road_depth.support.arrays import Array
 
 # Logits are enlarged as bytes, in these steps, so that edges stay sharp.
 _LOGIT_STEPS = 16
@@ -51,14 +49,12 @@ class Road:
 class RoadStage:
     def __init__(self, settings: Settings) -> None:
         self._settings, self.vehicle = settings, Vehicle(settings.vehicle)
-        self.trusts_mono = settings.grid.trust_mono
         method = settings.road.method
         self._method = _METHODS[method](settings) if method in _METHODS else NetworkRoad(settings, method)
         self.description = self._method.description
 
     def __call__(self, image: Array, camera: Camera, fused: FusedDepth | None) -> Road:
         camera.check_fits(image, "left image")
-        check_exposure(image, "left image")
         if fused:
             camera.check_fits(fused.depth, "depth image")
             camera.check_fits(fused.confidence, "confidence image")
@@ -76,9 +72,3 @@ class RoadStage:
             probability[own] = 0
         mask = cv2.threshold(probability, 255 * self._settings.road.threshold, 255, cv2.THRESH_BINARY)[1]
         return Road(probability, mask, ground)
-
-    def grid(self, road: Road, camera: Camera, fused: FusedDepth | None) -> Grid:
-        ground = road.ground
-        if fused and fused.estimated and (scene := build_scene(fused, camera)):
-            ground = scene.ground
-        return build_grid(road.mask, fused, ground, camera, self._settings)

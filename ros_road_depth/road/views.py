@@ -5,9 +5,9 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
+from ros_road_depth.support.arrays import Array
 
 # The view from above, in camera heights: 50 m ahead and 12 m to each side on a car.
 AHEAD, ASIDE = 30.0, 7.3

@@ -1,7 +1,3 @@
-"""Nodes, message conversion, synchronisation and bags."""
+"""The nodes, and what only a running node needs."""
 
-import sys
-from pathlib import Path
-
-# At the end of the path, so that a ROS install's own packages always win.
-sys.path.append(str(Path(__file__).resolve().parents[1] / "standalone"))
+import ros_road_depth.messages  # noqa: F401  (puts the standalone stand-ins on the path)

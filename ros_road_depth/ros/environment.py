@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Mapping
 
-from ros_road_depth.resources import shipped
+from ros_road_depth.support.resources import shipped
 
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 # Read when the libraries load. Idle BLAS threads spin, and a small compressed file can claim a huge picture.

@@ -11,7 +11,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
-from ros_road_depth.topology import NODES
+from ros_road_depth.ros.topology import NODES
 
 DEAF_SECONDS = 6.0
 

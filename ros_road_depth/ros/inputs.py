@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
-from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.ros.local import LOCAL
 from ros_road_depth.ros.traffic import Traffic
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from rclpy.node import Node
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.messages.extrinsics import Extrinsics
 from ros_road_depth.recordings.sources import open_calibration
-from ros_road_depth.ros.extrinsics import Extrinsics
 from ros_road_depth.ros.parameters import declare_text
 
 

@@ -7,8 +7,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.settings import Settings
-from ros_road_depth.topology import SENSORS, parse_sensors
+from ros_road_depth.settings import SENSORS, Settings, parse_sensors
 
 _NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "calibration", "sensors")
 

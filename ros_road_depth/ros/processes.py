@@ -14,7 +14,7 @@ from typing import Any
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import process_variables
-from ros_road_depth.topology import executables_for, remappings
+from ros_road_depth.ros.topology import executables_for, remappings
 
 STOP_SECONDS = 5
 _log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.executor import LeanExecutor
 from ros_road_depth.ros.hearing import DeafError
-from ros_road_depth.topology import MISCONFIGURED
+from ros_road_depth.ros.topology import MISCONFIGURED
 
 
 @contextmanager

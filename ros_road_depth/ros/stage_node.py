@@ -14,16 +14,16 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import Header
 
-from ros_road_depth.ros.headers import stamp_of
-from ros_road_depth.ros.health import REPORT_SECONDS, Health, RosLogHandler
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.outputs import Messages
+from ros_road_depth.messages.synchronizer import DeadlineSynchronizer
+from ros_road_depth.messages.topics import NAMESPACE
+from ros_road_depth.ros.diagnostics import REPORT_SECONDS, Health, RosLogHandler
 from ros_road_depth.ros.input_report import traffic_values, why_missing
 from ros_road_depth.ros.inputs import OVERRIDABLE, Input
 from ros_road_depth.ros.local import LOCAL
-from ros_road_depth.ros.outputs import Messages
 from ros_road_depth.ros.parameters import declare_settings, watch_settings
-from ros_road_depth.ros.synchronizer import DeadlineSynchronizer
 from ros_road_depth.settings import Settings
-from ros_road_depth.topology import NAMESPACE
 
 POLL_SECONDS = 0.1
 DEADLINE_POLL_SECONDS = 0.02

@@ -8,9 +8,9 @@ from rclpy.node import Node
 from rclpy.time import Time
 from tf2_ros import Buffer, StaticTransformBroadcaster, TransformException, TransformListener
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
-from ros_road_depth.ros.poses import decode_transform
+from ros_road_depth.messages.poses import decode_transform
+from ros_road_depth.support.arrays import Array
 
 
 class TfLookup:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel
 from ros_road_depth.stereo.census import matching_cost
 from ros_road_depth.stereo.lanes import LANES, add, bytes_of, load, mean, minimum, smallest, store, subtract
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel
 
 STEP_PENALTY = 12
 JUMP_PENALTY = 140

@@ -4,12 +4,12 @@ import logging
 import threading
 import time
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.inference import gpu_providers
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.network import NetworkMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.inference import gpu_providers
 
 SLOW_FRAMES = 5
 _log = logging.getLogger(__name__)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import inlined, kernel
 from ros_road_depth.stereo.lanes import add, bytes_of, differing_bits, load, minimum, subtract
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel
 
 CENSUS_BYTES = 4
 GRADIENT_CAP = 10

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel, side_by_side, single
 from ros_road_depth.stereo.aggregation import OUT_OF_VIEW_COST
 from ros_road_depth.stereo.census import matching_cost
 from ros_road_depth.stereo.lanes import LANES, add, load, store, widened, words_of
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
 from ros_road_depth.stereo.winner import choose
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, side_by_side, single
 
 # Pixels that an arm spans at least and at most. Low, because the disparity of a road changes from row to row.
 ACROSS, DOWN = (2, 12), (1, 4)

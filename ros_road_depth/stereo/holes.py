@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel, single
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, single
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.support.arrays import Array
 
 FINEST_SIGMA = 0.6
 # The least that a valid pixel gets.

@@ -5,8 +5,6 @@ import math
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.inference import Model, model_path
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.census import featureless
 from ros_road_depth.stereo.holes import occluded, seen_from_left
@@ -21,6 +19,8 @@ from ros_road_depth.stereo.network_input import (
 )
 from ros_road_depth.stereo.refinement import enlarged
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher, grey, reduced, reduction_for
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.inference import Model, model_path
 
 MIN_CONFIDENCE = 0.3
 OCCLUSION_MARGIN = 1.5

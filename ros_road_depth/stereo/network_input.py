@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.stereo.holes import filled_from_background
+from ros_road_depth.support.arrays import Array
 
 # Sides and disparity levels must divide by this.
 MULTIPLE = 4

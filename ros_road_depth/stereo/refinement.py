@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel, single
 from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.winner import INVALID, SUBPIXELS
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, single
 
 SAME_SURFACE = SUBPIXELS * 3 // 2
 _ACROSS, _DOWN = 4, 2

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.stereo.match import PLAIN_CONFIDENCE, Match
 from ros_road_depth.stereo.sgm import grey
+from ros_road_depth.support.arrays import Array
 
 
 def opencv_matcher(disparities: int) -> cv2.StereoSGBM:

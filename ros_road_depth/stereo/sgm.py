@@ -5,14 +5,14 @@ import math
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import side_by_side
 from ros_road_depth.stereo.aggregation import Sweep
 from ros_road_depth.stereo.census import featureless, mirrored, signatures
 from ros_road_depth.stereo.lanes import LANES
 from ros_road_depth.stereo.match import Match
 from ros_road_depth.stereo.refinement import enlarged, smoothed
 from ros_road_depth.stereo.winner import INVALID, MAX_LEVELS, SUBPIXELS, choose
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import side_by_side
 
 FULL_SIZE_PIXELS = 100_000
 SPECKLE_PIXELS = 60

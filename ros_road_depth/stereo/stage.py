@@ -8,10 +8,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.exposure import check_exposure
 from ros_road_depth.geometry.camera import StereoRig
-from ros_road_depth.kernels import kernel
+from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
 from ros_road_depth.stereo.cost_filter import CostFilterMatcher
@@ -19,7 +17,8 @@ from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, PLAIN_CONFIDENCE, Mat
 from ros_road_depth.stereo.network import VOLUME_DESIGNS, NetworkMatcher
 from ros_road_depth.stereo.sgbm import OpenCvMatcher
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher
-from ros_road_depth.vehicle import Vehicle
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel
 
 # Below this, matching noise is as large as the disparity itself.
 MIN_DISPARITY = 1.0
@@ -72,8 +71,6 @@ class StereoStage:
     def __call__(self, left: Array, right: Array, rig: StereoRig) -> Disparity:
         rig.camera.check_fits(left, "left image")
         rig.camera.check_fits(right, "right image")
-        check_exposure(left, "left image")
-        check_exposure(right, "right image")
         match = self.matcher(left, aligned_right(right, rig), self.search_range(rig))
         pixels = match.pixels + np.float32(round(rig.principal_offset) - rig.principal_offset)
         if self._vehicle.in_view:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
-from ros_road_depth.kernels import kernel, single
 from ros_road_depth.stereo.lanes import LANES, add, load, minimum, smallest, store, tagged, widened, words_of
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import kernel, single
 
 MAX_LEVELS = 128
 SUBPIXELS = 16

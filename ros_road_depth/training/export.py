@@ -14,8 +14,8 @@ from google.protobuf.message import DecodeError
 from torch import Tensor, nn
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.inference import FORMAT_VERSION, Model
 from ros_road_depth.settings import ComputeSettings
+from ros_road_depth.support.inference import FORMAT_VERSION, Model
 from ros_road_depth.training.recurrence import insert_scans
 
 OPSET = 17

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
+from ros_road_depth.support.arrays import Array
 
 
 def relight(image: Array, random: np.random.Generator) -> Array:

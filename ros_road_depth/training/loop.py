@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 
 SAVE_SECONDS = 30

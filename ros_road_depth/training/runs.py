@@ -15,19 +15,19 @@ from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.settings import Settings
 from ros_road_depth.training.checkpoint import load_strictly, read_checkpoint
 from ros_road_depth.training.export import weights_of
-from ros_road_depth.training.fcrn.examples import load_mono_examples
-from ros_road_depth.training.fcrn.learning import draw_mono_sample, export_mono, mono_loss
-from ros_road_depth.training.fcrn.network import Fcrn
 from ros_road_depth.training.frames import Source
-from ros_road_depth.training.ganet.compact import CompactGaNet
-from ros_road_depth.training.ganet.examples import load_stereo_examples
-from ros_road_depth.training.ganet.learning import draw_stereo_sample, export_compact, stereo_loss
-from ros_road_depth.training.ganet.volume_learning import export_volume_network, volume_loss
-from ros_road_depth.training.ganet.volumes import ConcatenationNetwork, DispNet
 from ros_road_depth.training.loop import Sample, Schedule, train
+from ros_road_depth.training.mono.examples import load_mono_examples
+from ros_road_depth.training.mono.learning import draw_mono_sample, export_mono, mono_loss
+from ros_road_depth.training.mono.network import Fcrn
 from ros_road_depth.training.road.examples import load_road_examples, load_viewed_examples
 from ros_road_depth.training.road.learning import draw_road_sample, export_road, road_loss
 from ros_road_depth.training.road.network import RoadNetwork
+from ros_road_depth.training.stereo.compact import CompactGaNet
+from ros_road_depth.training.stereo.examples import load_stereo_examples
+from ros_road_depth.training.stereo.learning import draw_stereo_sample, export_compact, stereo_loss
+from ros_road_depth.training.stereo.volume_learning import export_volume_network, volume_loss
+from ros_road_depth.training.stereo.volumes import ConcatenationNetwork, DispNet
 
 ADDED_LAYERS = ("exchange.", "propagation.")
 

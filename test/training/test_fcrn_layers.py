@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch")
 
-from ros_road_depth.training.fcrn.layers import FastUpConvolution, berhu
+from ros_road_depth.training.mono.layers import FastUpConvolution, berhu
 
 
 @given(st.integers(1, 4), st.integers(1, 6), st.integers(1, 6))

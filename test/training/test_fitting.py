@@ -6,9 +6,9 @@ pytest.importorskip("torch")
 from scenes import SMALL
 
 from ros_road_depth.geometry.transforms import transformed
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import World
 from ros_road_depth.road.boosted_crf import step_of
-from ros_road_depth.simulation.drive import SimulatedDrive
-from ros_road_depth.simulation.world import World
 from ros_road_depth.training.fusion.__main__ import FEATURES, READINGS, fit
 from ros_road_depth.training.fusion.truth import accumulated
 from ros_road_depth.training.road.boosting import boost

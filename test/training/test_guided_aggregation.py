@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch")
 
-from ros_road_depth.inference import Model
 from ros_road_depth.settings import ComputeSettings
+from ros_road_depth.support.inference import Model
 from ros_road_depth.training.export import export
-from ros_road_depth.training.ganet.aggregation import lga, sga
-from ros_road_depth.training.ganet.compact import correlation
+from ros_road_depth.training.stereo.aggregation import lga, sga
+from ros_road_depth.training.stereo.compact import correlation
 
 sides = st.integers(2, 5)
 

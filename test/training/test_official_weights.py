@@ -10,8 +10,8 @@ torch = pytest.importorskip("torch")
 
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.stereo.network import NetworkMatcher
-from ros_road_depth.training.fcrn.official import NYU_FOCAL, OfficialFcrn, official_name
-from ros_road_depth.training.ganet.official import OfficialGaNet, load_official_ganet
+from ros_road_depth.training.mono.official import NYU_FOCAL, OfficialFcrn, official_name
+from ros_road_depth.training.stereo.official import OfficialGaNet, load_official_ganet
 
 
 class Trap:

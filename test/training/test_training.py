@@ -9,8 +9,8 @@ torch = pytest.importorskip("torch")
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.stereo.holes import occluded, seen_from_left
 from ros_road_depth.training import loop
-from ros_road_depth.training.fcrn.network import Fcrn
-from ros_road_depth.training.ganet.synthetic import synthetic_pair
+from ros_road_depth.training.mono.network import Fcrn
+from ros_road_depth.training.stereo.synthetic import synthetic_pair
 
 
 @pytest.fixture(scope="module")

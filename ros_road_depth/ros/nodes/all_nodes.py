@@ -9,7 +9,7 @@ from ros_road_depth.ros.nodes.mono_depth import MonoDepthNode
 from ros_road_depth.ros.nodes.road_fusion import RoadFusionNode
 from ros_road_depth.ros.nodes.stereo_depth import StereoDepthNode
 from ros_road_depth.ros.spin import spin_all
-from ros_road_depth.topology import nodes_for
+from ros_road_depth.ros.topology import nodes_for
 
 _CLASSES = {
     "lidar_depth": LidarDepthNode,

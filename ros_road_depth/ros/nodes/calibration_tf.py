@@ -4,12 +4,12 @@ from pathlib import Path
 
 from rclpy.node import Node
 
+from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.messages.topics import NAMESPACE
 from ros_road_depth.recordings.sources import open_calibration
 from ros_road_depth.ros.parameters import declare_text
-from ros_road_depth.ros.poses import static_transform
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.tf import broadcast
-from ros_road_depth.topology import NAMESPACE
 
 
 class CalibrationTf(Node):

@@ -7,21 +7,28 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
-from ros_road_depth import warm_up
-from ros_road_depth.fusion.agreement import Agreement
 from ros_road_depth.fusion.cloud import coloured_cloud
-from ros_road_depth.fusion.stage import FusionStage, sensors_of
+from ros_road_depth.fusion.stage import FusionStage
+from ros_road_depth.health.agreement import Agreement
 from ros_road_depth.lidar.stage import LidarDepth
-from ros_road_depth.ros.cameras import View, decode_info
-from ros_road_depth.ros.headers import nanoseconds
-from ros_road_depth.ros.images import decode_depth, decode_disparity, decode_picture, decode_plane, disparity_message
-from ros_road_depth.ros.outputs import fused_messages, outputs_of
+from ros_road_depth.messages.cameras import View, decode_info
+from ros_road_depth.messages.headers import nanoseconds
+from ros_road_depth.messages.images import (
+    decode_depth,
+    decode_disparity,
+    decode_picture,
+    decode_plane,
+    disparity_message,
+)
+from ros_road_depth.messages.outputs import fused_messages, outputs_of
+from ros_road_depth.messages.synchronizer import SAME_STAMP
+from ros_road_depth.messages.topics import INPUTS
+from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import ABSENT_TOPIC, StageNode
-from ros_road_depth.ros.synchronizer import SAME_STAMP
+from ros_road_depth.ros.topology import FRAME
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
-from ros_road_depth.topology import FRAME, INPUTS
 
 _BRANCHES = {"lidar": ("sparse", "dense"), "stereo": ("rating", "disparity")}
 
@@ -81,7 +88,9 @@ class DepthFusionNode(StageNode):
             if "own" in parts and not stereo:
                 stereo = self._stage.as_stereo(decode_depth(parts["own"]), anchor.camera)
         mono = decode_plane(parts["mono"], "32FC1") if "mono" in parts else None
-        self._sensors = sensors_of(lidar, stereo) if lidar or stereo or mono is not None else "none"
+        self._sensors = ",".join(["lidar"] * bool(lidar) + ["stereo"] * bool(stereo)) or (
+            "none" if mono is None else "mono"
+        )
         if self._sensors != "none":
             image = decode_picture(parts["image"]) if "image" in parts else None
             self.publish(

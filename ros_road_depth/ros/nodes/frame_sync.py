@@ -8,20 +8,21 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Header
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.exposure import FreezeWatch
-from ros_road_depth.ros.cameras import decode_info
-from ros_road_depth.ros.clouds import Sweep, decode_cloud, scan_message
-from ros_road_depth.ros.frame_messages import INPUT_TYPES
-from ros_road_depth.ros.headers import header_at, nanoseconds, stamp_of
-from ros_road_depth.ros.images import image_message, picture_type
-from ros_road_depth.ros.intake import take_picture
+from ros_road_depth.health.exposure import FreezeWatch
+from ros_road_depth.messages.cameras import decode_info
+from ros_road_depth.messages.clouds import Sweep, decode_cloud, scan_message
+from ros_road_depth.messages.frames import INPUT_TYPES
+from ros_road_depth.messages.headers import header_at, nanoseconds, stamp_of
+from ros_road_depth.messages.images import image_message, picture_type
+from ros_road_depth.messages.intake import take_picture
+from ros_road_depth.messages.outputs import Messages
+from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
-from ros_road_depth.ros.outputs import Messages
 from ros_road_depth.ros.pacing import Pacer
 from ros_road_depth.ros.parameters import declare_sensors
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import ABSENT_TOPIC, DONE_TOPIC, StageNode
-from ros_road_depth.topology import FRAME, INPUTS
+from ros_road_depth.ros.topology import FRAME
 
 
 class FrameSync(StageNode):

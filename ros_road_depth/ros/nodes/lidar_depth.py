@@ -7,18 +7,19 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, PointCloud2
 
-from ros_road_depth import warm_up
 from ros_road_depth.errors import InputError
 from ros_road_depth.lidar.stage import LidarStage
-from ros_road_depth.ros.cameras import View, decode_info
-from ros_road_depth.ros.clouds import decode_cloud
-from ros_road_depth.ros.headers import stamp_of
+from ros_road_depth.messages.cameras import View, decode_info
+from ros_road_depth.messages.clouds import decode_cloud
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.outputs import lidar_messages, outputs_of
+from ros_road_depth.messages.topics import INPUTS
+from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
-from ros_road_depth.ros.outputs import lidar_messages, outputs_of
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
+from ros_road_depth.ros.topology import FRAME
 from ros_road_depth.settings import Settings
-from ros_road_depth.topology import FRAME, INPUTS
 
 
 class LidarDepthNode(StageNode):

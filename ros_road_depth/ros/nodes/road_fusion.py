@@ -9,27 +9,30 @@ from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ros_road_depth import warm_up
 from ros_road_depth.errors import InputError
+from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth
-from ros_road_depth.road.stage import RoadStage
-from ros_road_depth.ros.cameras import view_of
-from ros_road_depth.ros.headers import stamp_of
-from ros_road_depth.ros.images import decode_picture, decode_plane
-from ros_road_depth.ros.outputs import outputs_of, road_messages, status_message, unknown_grid
+from ros_road_depth.health.status import Evidence
+from ros_road_depth.messages.cameras import view_of
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.images import decode_picture, decode_plane
+from ros_road_depth.messages.outputs import outputs_of, road_messages, status_message, unknown_grid
+from ros_road_depth.messages.synchronizer import SAME_STAMP
+from ros_road_depth.pipeline import Result, Surroundings
+from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.parameters import declare_sensors
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
-from ros_road_depth.ros.synchronizer import SAME_STAMP
+from ros_road_depth.ros.topology import FRAME
 from ros_road_depth.settings import Settings
-from ros_road_depth.topology import FRAME
 
 
 class RoadFusionNode(StageNode):
     def __init__(self) -> None:
         self._tf: Any = None
+        self._sensors = set[str]()
         super().__init__("road_fusion", ("road", "grid", "compute", "vehicle"), outputs_of("road"), paces=True)
-        self._sensors = set(declare_sensors(self)) - {"camera"}
+        self._sensors |= set(declare_sensors(self)) - {"camera"}
         self._infos = self.camera_infos(FRAME["left_info"])
         left = self.input(FRAME["left_image"], Image)
         kinds = {"status": DiagnosticArray, "depth": Image, "confidence": Image}
@@ -40,8 +43,8 @@ class RoadFusionNode(StageNode):
         self.synchronize(left, lambda _: sources, patience=2.0)
 
     def configure(self, settings: Settings) -> None:
-        stage = RoadStage(settings)
-        stage.grid(stage(warm_up.IMAGE, warm_up.CAMERA, warm_up.FUSED), warm_up.CAMERA, warm_up.FUSED)
+        stage = Surroundings(settings, self._sensors)
+        stage(Frame("", 0, warm_up.CAMERA, warm_up.IMAGE), Result(fused=warm_up.FUSED))
         if settings.grid.frame and not self._tf:
             if not find_spec("tf2_ros"):
                 raise InputError("grid.frame needs TF, which only a ROS install has")
@@ -51,16 +54,21 @@ class RoadFusionNode(StageNode):
         self._stage = stage
 
     def details(self) -> dict[str, str]:
-        return {"backend": self._stage.description}
+        return {"backend": self._stage.road.description}
 
     def process(self, anchor: Image, parts: dict[str, Any]) -> None:
         view, image, fused = view_of(anchor, self._infos, "left"), decode_picture(anchor), None
+        used = frozenset(parts["status"].status[0].message.split(",") if "status" in parts else [])
         if "depth" in parts and "confidence" in parts:
-            fused = FusedDepth(decode_plane(parts["depth"], "32FC1"), decode_plane(parts["confidence"], "mono8"))
-        road, frame = self._stage(image, view.camera, fused), self.settings.grid.frame
+            planes = decode_plane(parts["depth"], "32FC1"), decode_plane(parts["confidence"], "mono8")
+            fused = FusedDepth(*planes, "mono" in used)
+        result, frame = (
+            Result(fused=fused, evidence=Evidence(used | {"camera"}, used - {"mono"})),
+            self.settings.grid.frame,
+        )
+        self._stage(Frame("", stamp_of(anchor), view.camera, image), result)
         world = (frame, partial(self._tf, view.header.frame_id, frame, stamp_of(anchor))) if frame else None
-        used = parts["status"].status[0].message.split(",") if "status" in parts else []
-        messages = road_messages(view, road, self._stage, image, fused, self._sensors - set(used), world)
+        messages = road_messages(view, result, image, world)
         self._header, self._fresh_at = view.header, time.monotonic()
         if self._fresh_at - self._previewed_at < 1 / self.settings.road.preview_rate:
             del messages["road/overlay/compressed"]

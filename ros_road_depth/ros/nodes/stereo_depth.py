@@ -4,15 +4,15 @@ from typing import Any
 
 from sensor_msgs.msg import Image
 
-from ros_road_depth import warm_up
-from ros_road_depth.ros.cameras import view_of
-from ros_road_depth.ros.images import decode_picture
-from ros_road_depth.ros.outputs import outputs_of, stereo_messages
+from ros_road_depth.messages.cameras import view_of
+from ros_road_depth.messages.images import decode_picture
+from ros_road_depth.messages.outputs import outputs_of, stereo_messages
+from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
+from ros_road_depth.ros.topology import FRAME
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import StereoStage
-from ros_road_depth.topology import FRAME
 
 
 class StereoDepthNode(StageNode):

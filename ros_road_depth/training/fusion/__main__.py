@@ -14,17 +14,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from ros_road_depth.arrays import Array, packed
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.cells import gather_cells, lay_out
 from ros_road_depth.fusion.refinement import FEATURES, HIDDEN, READINGS, describe_row
 from ros_road_depth.geometry.camera import StereoRig
+from ros_road_depth.geometry.scan import AT_REST, Scan
 from ros_road_depth.lidar.projection import project, z_buffer
 from ros_road_depth.lidar.rings import ring_numbers
-from ros_road_depth.lidar.scan import AT_REST, Scan
 from ros_road_depth.lidar.stage import LidarStage
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import StereoStage
+from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.training.frames import Source
 from ros_road_depth.training.fusion.truth import NEIGHBOURS, accumulated, confirmed
 

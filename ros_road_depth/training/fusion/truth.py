@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.frame import Frame
+from ros_road_depth.geometry.scan import AT_REST
 from ros_road_depth.geometry.transforms import rigid, transformed
-from ros_road_depth.lidar.scan import AT_REST
 from ros_road_depth.stereo.sgm import SemiGlobalMatcher, grey
 from ros_road_depth.stereo.winner import MAX_LEVELS
+from ros_road_depth.support.arrays import Array
 
 NEIGHBOURS = 5
 MAX_MISALIGNMENT, SURFACE_NOISE = 0.4, 0.03

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.road.boosted_crf import STEPS, boosting_features, step_of
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.road.ground_samples import sample_ground
 
 ROUNDS, SHRINKAGE = 300, 0.5

@@ -7,18 +7,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.pipeline import Pipeline, Result
 from ros_road_depth.recordings.labels import CAMVID_ROAD, CAMVID_UNLABELLED, RoadLabel, camvid_frames, kitti_road_label
+from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.recordings.sources import SIMULATED
 from ros_road_depth.road.network_input import geometry_in_view, geometry_input
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view
-from ros_road_depth.simulation.drive import SimulatedDrive
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.frames import Source
 from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.road.evidence import curve_terms, gather_evidence
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.road.ground_samples import sample_ground
 
 

@@ -6,15 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.errors import InputError
-from ros_road_depth.evaluation.measures import birds_eye_pixels
 from ros_road_depth.fusion.stage import FusionStage
-from ros_road_depth.recordings.labels import kitti_road_label
+from ros_road_depth.recordings.labels import birds_eye_pixels, kitti_road_label
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, log_colour
 from ros_road_depth.road.scene import Scene, build_scene
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import StereoStage
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.frames import Source
 
 SAMPLES = 200_000

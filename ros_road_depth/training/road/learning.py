@@ -8,9 +8,9 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.road.network_input import GEOMETRY_SHAPE, IMAGE_SIZE, INPUT_SHAPES, LEFTWARD_CHANNEL, colour_input
 from ros_road_depth.road.scene import SCENE_SIZE
+from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.export import contract, example_image, export
 from ros_road_depth.training.frames import pick
 from ros_road_depth.training.layers import doubled

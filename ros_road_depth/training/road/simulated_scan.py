@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ros_road_depth.arrays import Array
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.lidar.scan import Scan
+from ros_road_depth.geometry.scan import Scan
+from ros_road_depth.support.arrays import Array
 
 # Degrees: lowest and highest beam, between beams, and between firings.
 BEAM_PATTERNS = {64: (-24.8, 2.0, 0.42, 0.18), 32: (-30.0, 10.0, 1.33, 0.25), 16: (-15.0, 15.0, 2.0, 0.2)}

@@ -1,0 +1,1 @@
+"""The ground seen from above, and the obstacles on it."""

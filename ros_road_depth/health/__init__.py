@@ -1,0 +1,1 @@
+"""Judging each sensor by what it measured, and a frame by its sensors."""

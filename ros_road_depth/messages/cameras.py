@@ -1,0 +1,111 @@
+"""CameraInfo messages to and from cameras."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.geometry.reduction import pixel_map, reduced_camera
+from ros_road_depth.geometry.transforms import checked_rigid, rigid
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.support.arrays import Array
+
+_FIELDS = tuple(CameraInfo.get_fields_and_field_types())
+
+
+@dataclass(frozen=True)
+class View:
+    """A decoded CameraInfo. `rectification` turns the header's frame into the rectified camera's."""
+
+    header: Header
+    source: CameraInfo
+    camera: Camera
+    projection: Array
+    rectification: Array
+
+    @property
+    def info(self) -> CameraInfo:
+        return self.source if self.header is self.source.header else self._changed(header=self.header)
+
+    def rig_with(self, right: "View") -> StereoRig:
+        return StereoRig.from_projections(self.camera, self.projection, right.projection)
+
+    def under(self, header: Header) -> "View":
+        return replace(self, header=header)
+
+    def without_distortion(self) -> "View":
+        matrix = np.reshape(self.source.p, (3, 4))[:, :3]
+        return replace(self, source=self._changed(d=[0.0] * 5, distortion_model="plumb_bob", k=matrix.flatten()))
+
+    def reduced(self, factor: int) -> "View":
+        camera = reduced_camera(self.camera, factor)
+        info = info_message(camera, self.header)
+        info.r, info.p = self.source.r, (pixel_map(factor) @ self.projection).flatten()
+        return decode_info(info)
+
+    def _changed(self, **changes: Any) -> CameraInfo:
+        return CameraInfo(**{name: getattr(self.source, name) for name in _FIELDS} | changes)
+
+
+def crop_matrix(info: CameraInfo) -> Array:
+    """From the calibrated image's pixels to those left after the ROI and binning."""
+    return _crop_matrix(*_crop(info))
+
+
+def _crop(info: CameraInfo) -> tuple[int, int, int, int]:
+    return info.binning_x or 1, info.binning_y or 1, info.roi.x_offset, info.roi.y_offset
+
+
+def _crop_matrix(across: int, down: int, left: int, top: int) -> Array:
+    return np.array([[1 / across, 0, -left / across], [0, 1 / down, -top / down], [0, 0, 1]])
+
+
+def decode_info(info: CameraInfo) -> View:
+    if info.k[0] == 0 and info.p[0] == 0:
+        raise InputError("the CameraInfo is uncalibrated (K and P are zero): calibrate the camera")
+    size = info.roi.width or info.width, info.roi.height or info.height
+    return View(info.header, info, *_geometry(tuple(info.p), tuple(info.r), size, _crop(info)))
+
+
+@lru_cache(maxsize=8)
+def _geometry(
+    p: tuple[float, ...], r: tuple[float, ...], size: tuple[int, int], crop: tuple[int, int, int, int]
+) -> tuple[Camera, Array, Array]:
+    """Kept, since every frame brings the same numbers."""
+    if not np.isfinite(p).all():
+        raise InputError("the CameraInfo's P holds a value that is not a finite number")
+    projection = _crop_matrix(*crop) @ np.reshape(p, (3, 4))
+    camera = Camera.from_projection(projection, size[0] // crop[0], size[1] // crop[1])
+    return camera, projection, checked_rigid(rigid(r), "the CameraInfo's R") if any(r) else np.eye(4)
+
+
+def info_message(camera: Camera, header: Header, rig: StereoRig | None = None) -> CameraInfo:
+    """The left camera's, or with a `rig` the right camera's."""
+    projection = np.column_stack([camera.matrix, np.zeros(3)])
+    if rig:
+        projection[0, 2:] = camera.cx - rig.principal_offset, -rig.focal_baseline
+    info = CameraInfo(
+        header=header, width=camera.width, height=camera.height, distortion_model="plumb_bob", d=[0.0] * 5
+    )
+    info.k, info.r, info.p = projection[:, :3].flatten(), np.eye(3).flatten(), projection.flatten()
+    return info
+
+
+def view_of(image: Any, infos: Sequence[CameraInfo], side: str) -> View:
+    """`infos` are newest first. Some come only once, so the last one before the image stands in for its own."""
+    if not infos:
+        raise InputError(f"no CameraInfo of the {side} camera has arrived: check the {side}_info topic")
+    stamp = stamp_of(image)
+    candidates = chain((i for i in infos if stamp_of(i) == stamp), (i for i in infos if stamp_of(i) < stamp), infos)
+    try:
+        view = decode_info(next(candidates))
+    except InputError as error:
+        raise InputError(f"{side} camera: {error}") from error
+    return view.under(image.header)

@@ -1,0 +1,64 @@
+"""The messages in a bag: MCAP, SQLite or ROS 1."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rclpy.serialization import deserialize_message
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.messages.headers import header_at, stamp_of
+from ros_road_depth.recordings.bag_repair import readable
+from ros_road_depth.recordings.bag_topics import StaticTransforms, find_inputs, message_type
+from ros_road_depth.recordings.sources import BAG_SUFFIXES
+
+_ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
+
+
+class BagFile:
+    def __init__(self, path: Path, topics: Mapping[str, str]) -> None:
+        self.path, self._scratch = path, TemporaryDirectory()
+        self._parts: list[Path] = []
+        with self._open() as reader:
+            self.topics = find_inputs({c.topic: c.msgtype for c in reader.connections}, topics)
+            self.left_images = sum(c.msgcount for c in reader.connections if c.topic == self.topics["left_image"])
+            static = [c for c in reader.connections if c.topic.endswith("tf_static")]
+            # No connections would mean all of them.
+            records = reader.messages(static) if static else ()
+            messages: list[Any] = [reader.deserialize(raw, c.msgtype) for c, _, raw in records]
+        self.transforms = StaticTransforms(transform for message in messages for transform in message.transforms)
+
+    def __iter__(self) -> Iterator[tuple[str, int, Any]]:
+        """Each input's name, its time of recording, and the message."""
+        names = {topic: name for name, topic in self.topics.items()}
+        with self._open() as reader:
+            for connection, written, raw in reader.messages([c for c in reader.connections if c.topic in names]):
+                cdr = raw if reader.is2 else _ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
+                name = names[connection.topic]
+                message = deserialize_message(bytes(cdr), message_type(name, connection.msgtype))
+                if not stamp_of(message):
+                    message.header = header_at(written, message.header.frame_id)
+                yield name, written, message
+
+    @contextmanager
+    def _open(self) -> Iterator[AnyReader]:
+        try:
+            self._parts = self._parts or self._find_parts()
+            with AnyReader(self._parts, default_typestore=_ROS2_TYPES) as reader:
+                yield reader
+        except InputError:
+            raise
+        except Exception as error:  # each storage format has errors of its own
+            raise InputError(f"the bag {self.path} cannot be read: {error}") from error
+
+    def _find_parts(self) -> list[Path]:
+        """A recorder that lost power leaves no metadata.yaml, or an empty one."""
+        metadata = self.path / "metadata.yaml"
+        if metadata.is_file() and metadata.stat().st_size:
+            return [self.path]
+        files = [self.path] if self.path.is_file() else sorted(self.path.iterdir())
+        return [readable(file, Path(self._scratch.name)) for file in files if file.suffix in BAG_SUFFIXES]

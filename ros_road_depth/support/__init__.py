@@ -1,0 +1,1 @@
+"""Plumbing that every stage shares: arrays, kernels, inference and files."""

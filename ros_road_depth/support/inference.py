@@ -1,0 +1,124 @@
+"""The only place that opens an ONNX Runtime session."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.settings import ComputeSettings
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.resources import shipped
+
+FORMAT_VERSION = 1
+PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+Shapes = Mapping[str, tuple[int, ...]]
+_log = logging.getLogger(__name__)
+
+
+def runtime() -> Any:
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise InputError(f"ONNX Runtime cannot be loaded ({error}): install the cpu or the gpu extra") from error
+    return onnxruntime
+
+
+def listed_providers() -> list[str]:
+    return [name for name, provider in PROVIDERS.items() if provider in runtime().get_available_providers()]
+
+
+def gpu_providers(compute: ComputeSettings) -> list[str]:
+    """Those that are listed and allowed. Only opening a model shows whether one works."""
+    return [name for name in listed_providers() if name != "cpu" and compute.provider in ("auto", name)]
+
+
+def model_path(own: str, shipped_name: str) -> Path:
+    return Path(own).expanduser() if own else shipped(f"models/{shipped_name}.onnx")
+
+
+class Model:
+    """A checked and warmed-up network. `provider` is the one that really runs it."""
+
+    def __init__(self, path: Path, kind: str, shapes_of: Callable[[str], Shapes], compute: ComputeSettings) -> None:
+        """`shapes_of` gives, for the file's design, a shape that each input must take, without the batch axis."""
+        if not path.is_file():
+            raise InputError(f"the {kind} model {path} does not exist")
+        self._path, self._threads = path, compute.threads
+        try:
+            self._session = self._open("cpu")
+        except InputError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InputError(f"{path} is not an ONNX model that this runtime can load: {error}") from error
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.design = self.metadata.get("design", "")
+        shapes = shapes_of(self.design)
+        self._check(kind, shapes)
+        blank = {name: np.zeros((1, *shape), np.float32) for name, shape in shapes.items()}
+        self.provider = self._start(compute.provider, blank)
+        self.description = f"{path.name} on {self.provider}"
+
+    def __call__(self, **inputs: Array) -> list[Array]:
+        outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
+        return [output[0] for output in outputs]
+
+    def _check(self, kind: str, shapes: Shapes) -> None:
+        found, version = self.metadata.get("kind"), self.metadata.get("format_version")
+        if found != kind:
+            what = f"a {found} model" if found else "a model without our metadata"
+            raise InputError(f"{self._path} is {what}, not a {kind} model: make one with road-depth export")
+        if version != str(FORMAT_VERSION):
+            raise InputError(f"{self._path} has format version {version}, and this release reads {FORMAT_VERSION}")
+        takes = {entry.name: entry.shape[1:] for entry in self._session.get_inputs()}
+        fits = takes.keys() == shapes.keys() and all(
+            len(takes[name]) == len(shape)
+            and all(
+                not isinstance(size, int) or size == wanted for size, wanted in zip(takes[name], shape, strict=True)
+            )
+            for name, shape in shapes.items()
+        )
+        if not fits:
+            raise InputError(f"{self._path} takes {takes}, but a {kind} model takes {dict(shapes)}")
+
+    def _start(self, choice: str, blank: dict[str, Array]) -> str:
+        listed = listed_providers()
+        if choice not in (*listed, "auto"):
+            raise InputError(f"compute.provider is {choice}, but this ONNX Runtime has only {', '.join(listed)}")
+        for name in listed if choice == "auto" else [choice]:
+            _log.info(
+                "warming up %s on %s%s", self._path.name, name, "; a first build takes minutes" * (name == "tensorrt")
+            )
+            try:
+                session = self._session if name == "cpu" else self._open(name)
+                session.run(None, blank)
+            except Exception as error:
+                if choice != "auto" or name == "cpu":
+                    raise InputError(f"{name} cannot run {self._path.name}: {error}") from error
+                _log.warning("%s cannot run %s, so the next provider is tried: %s", name, self._path.name, error)
+            else:
+                self._session = session
+                return name
+        raise InputError("this ONNX Runtime lists no provider that is supported")
+
+    def _open(self, name: str) -> Any:
+        options = runtime().SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+        options.log_severity_level = 3
+        providers: list[Any] = [PROVIDERS[name]]
+        if name == "tensorrt":
+            cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ros_road_depth" / "tensorrt"
+            cache.mkdir(parents=True, exist_ok=True)
+            settings = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache)}
+            providers = [(PROVIDERS[name], settings), PROVIDERS["cuda"]]
+        session = runtime().InferenceSession(str(self._path), options, providers=providers)
+        # The runtime moves to the CPU on its own when a GPU library is missing or a run fails.
+        session.disable_fallback()
+        if session.get_providers()[0] != PROVIDERS[name]:
+            raise RuntimeError("it is listed, but its libraries did not load")
+        return session

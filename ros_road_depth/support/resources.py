@@ -1,0 +1,13 @@
+"""Where the shipped configuration and models are: in a checkout, or under an install's `share`."""
+
+from pathlib import Path
+
+from ros_road_depth.errors import InputError
+
+
+def shipped(relative: str) -> Path:
+    package = Path(__file__).resolve().parents[1]
+    for root in (package.parent, *(prefix / "share" / package.name for prefix in package.parents)):
+        if (root / relative).exists():
+            return root / relative
+    raise InputError(f"{relative} is missing from this installation: install ros_road_depth again")

@@ -1,0 +1,1 @@
+"""What people run: the command line, doctor, evaluation, comparison and live trials."""

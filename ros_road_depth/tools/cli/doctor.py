@@ -1,0 +1,59 @@
+"""Check this install, and a recording or the live rig, and print the launch command that fits."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ros_road_depth.errors import InputError
+from ros_road_depth.ros.environment import process_variables
+from ros_road_depth.tools.cli import options
+from ros_road_depth.tools.doctor.findings import Finding
+from ros_road_depth.tools.doctor.install import check_install
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", nargs="?", metavar="INPUT", help="a bag or a KITTI folder")
+    parser.add_argument("--live", action="store_true", help="listen to the running rig for a few seconds")
+    parser.add_argument("--out", type=Path, default=Path("doctor.png"), metavar="FILE", help="the LiDAR over the image")
+    options.add_rig(parser)
+    options.add_settings(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    errors = 0
+    for finding in _findings(arguments):
+        print(f"{finding.level:<8}{finding.text}", flush=True)
+        errors += finding.level == "error"
+    return int(errors > 0)
+
+
+def _findings(arguments: argparse.Namespace) -> Iterator[Finding]:
+    yield from check_install(options.settings_of(arguments))
+    with TemporaryDirectory() as scratch:
+        try:
+            if arguments.live:
+                from ros_road_depth.tools.doctor.live import record_rig
+
+                os.environ.update(process_variables(os.environ))
+                yield from record_rig(options.topics_of(arguments), Path(scratch) / "rig.mcap")
+                yield from _check_recording(arguments, f"{scratch}/rig.mcap")
+            elif arguments.input:
+                yield from _check_recording(arguments, arguments.input)
+        except InputError as error:
+            yield Finding("error", str(error))
+
+
+def _check_recording(arguments: argparse.Namespace, name: str) -> Iterator[Finding]:
+    from ros_road_depth.recordings.bag import Bag
+    from ros_road_depth.tools.doctor.recording import check_frames, check_stamps, launch_command
+
+    recording, settings = options.recording_of(arguments, name), options.settings_of(arguments)
+    if isinstance(recording, Bag):
+        yield from check_stamps(recording.file, settings)
+    yield from check_frames(recording, settings, arguments.out)
+    if isinstance(recording, Bag):
+        yield Finding(
+            "ok", launch_command(recording.file.topics, arguments.calibration, None if arguments.live else name)
+        )

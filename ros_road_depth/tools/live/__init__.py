@@ -1,0 +1,1 @@
+"""Feeding the real nodes over topics, and watching what comes out."""
