@@ -20,6 +20,8 @@
       mask: ""
       # Metres that the vehicle reaches ahead of the camera. 0 is no footprint. (0.0 to 10.0)
       front: 0.0
+      # Metres that the vehicle reaches behind the camera. (0.0 to 30.0)
+      rear: 0.0
       # Metres across that footprint, centred on the left camera. (0.1 to 10.0)
       width: 2.0
     lidar:
@@ -27,6 +29,8 @@
       completion: "planar"
       # Move each return to the image's time, where odometry is given.
       deskew: true
+      # Returns nearer to the LiDAR than this many metres are ignored. (0.0 to 20.0)
+      min_range: 0.5
     stereo:
       # The matcher. auto takes ganet where a GPU runs it in time, and else sgm. (auto, sgm, sgbm, ganet, cost_filter, gcnet, psmnet, dispnet)
       backend: "auto"
@@ -41,7 +45,7 @@
     mono:
       # Path of your own FCRN in ONNX.
       model: ""
-      # The camera's metres above the road, which fix the scale. 0 is unknown. (0.0 to 6.0)
+      # The camera's metres above the road, which fix mono's scale and stereo's ground. 0 is unknown. (0.0 to 6.0)
       camera_height: 0.0
     fusion:
       # Baseline in metres of a camera that gives its own depth. (0.01 to 5.0)
@@ -66,12 +70,16 @@
       resolution: 0.2
       # Metres ahead that the grid and the obstacles cover. (2.0 to 100.0)
       length: 40.0
+      # Metres behind that they cover. (0.0 to 100.0)
+      behind: 20.0
       # Metres from side to side that they cover. (2.0 to 100.0)
       width: 30.0
       # A TF frame with z up, such as odom, for the grid. Empty is the camera's.
       frame: ""
       # Seconds without a frame after which the grid turns unknown. (0.05 to 60.0)
       lifetime: 0.6
+      # Seconds after which free ground that is out of sight turns unknown. (0.01 to 600.0)
+      memory: 10.0
       # Let monocular depth, which is only an estimate, free cells.
       trust_mono: false
     compute:

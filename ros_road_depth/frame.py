@@ -49,6 +49,7 @@ class Frame:
     problems: Sequence[str] = ()
     pose: Array | None = None
     axes: Axes = field(default_factory=Axes)
+    mounting: Array | None = None
 
     def __post_init__(self) -> None:
         if (self.camera is None) != (self.left is None):

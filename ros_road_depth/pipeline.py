@@ -4,13 +4,17 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth, FusionStage
-from ros_road_depth.grid.cells import Grid
+from ros_road_depth.geometry.ground import Hold
+from ros_road_depth.geometry.plane import Plane
+from ros_road_depth.grid.layout import Grid
+from ros_road_depth.grid.memory import Memory
 from ros_road_depth.grid.stage import GridStage
+from ros_road_depth.grid.view import view_of
 from ros_road_depth.health.stage import InputWatch
 from ros_road_depth.health.status import Evidence, Status, status_of
 from ros_road_depth.lidar.stage import LidarDepth, LidarStage
@@ -19,6 +23,13 @@ from ros_road_depth.road.stage import Road, RoadStage
 from ros_road_depth.settings import SENSORS, Settings
 from ros_road_depth.stereo.stage import Disparity, StereoStage
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.terrain.mounting import Mounting, held
+from ros_road_depth.terrain.relief import Relief
+from ros_road_depth.terrain.stage import Terrain, TerrainStage
+
+# Nanoseconds between two frames, past which all is forgotten.
+MAX_GAP = 500_000_000
+MAX_VOUCHED = 15.0
 
 
 @dataclass
@@ -29,6 +40,7 @@ class Result:
     stereo: Disparity | None = None
     mono: Array | None = None
     fused: FusedDepth | None = None
+    terrain: Terrain | None = None
     road: Road | None = None
     grid: Grid | None = None
     evidence: Evidence = field(default_factory=Evidence)
@@ -63,20 +75,45 @@ class Surroundings:
     def __init__(self, settings: Settings, sensors: Collection[str] = SENSORS) -> None:
         self._sensors = sensors
         self.configure(settings)
+        self.reset()
 
     def configure(self, settings: Settings) -> None:
         """What is remembered of earlier frames stays. If this raises, nothing has changed."""
-        self.road, self._grid, self._settings = RoadStage(settings), GridStage(settings), settings
+        self.road, self._terrain, self._grid = RoadStage(settings), TerrainStage(settings), GridStage(settings)
+        self._settings = settings
+
+    def reset(self) -> None:
+        self._mounting, self._memory = Mounting(), Memory()
+        self._stamp: int | None = None
+
+    def vouch(self, metres: float) -> None:
+        """Your word that the ground which no sensor can see, this far around the camera, is clear road right now."""
+        if not 0 < metres <= MAX_VOUCHED:
+            raise InputError(f"one can vouch for more than 0 and up to {MAX_VOUCHED:g} metres, not {metres:g}")
+        self._memory.vouched = metres
 
     def __call__(self, frame: Frame, result: Result, with_grid: bool = True) -> None:
-        """Adds to a `result` that holds `fused` and `evidence`."""
+        """Adds to a `result` that holds `fused` and `evidence`, and `stereo` if there is a scan too."""
+        if self._stamp is not None and not 0 < frame.stamp - self._stamp <= MAX_GAP:
+            self.reset()
+        self._stamp = frame.stamp
+        if frame.scan is not None and "lidar" in result.evidence.sensors:
+            with result.attempt("terrain"):
+                result.terrain = self._terrain(frame, self._mounting)
+        relief = result.terrain.relief if result.terrain else None
         if frame.camera:
             with result.attempt("road"):
-                result.road = self.road(frame.left, frame.camera, result.fused)
-        if result.road and with_grid:
+                result.road = self.road(frame.left, frame.camera, result.fused, relief, self._hold(frame, relief))
+        if with_grid and (result.road or result.terrain):
             with result.attempt("grid"):
-                result.grid = self._grid(frame, result.fused, result.road)
+                view = view_of(frame, result.road, result.fused, result.stereo, result.evidence.sensors)
+                result.grid = self._grid(frame, result.terrain, view, self._memory, bool(result.evidence.lane))
         result.status = status_of(result.evidence, self._sensors)
+
+    def _hold(self, frame: Frame, relief: Relief | None) -> Hold:
+        if relief:
+            return partial(held, known=Plane.of_level_frame(relief.frame_to_level))
+        return partial(self._mounting.of_camera, frame, height=self._settings.mono.camera_height)
 
 
 class Pipeline:

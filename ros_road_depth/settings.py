@@ -47,6 +47,7 @@ class CameraSettings:
 class VehicleSettings:
     mask: str = _setting("", "Path of a left image painted white where it shows the vehicle, and black elsewhere.")
     front: float = _setting(0.0, "Metres that the vehicle reaches ahead of the camera. 0 is no footprint.", (0.0, 10.0))
+    rear: float = _setting(0.0, "Metres that the vehicle reaches behind the camera.", (0.0, 30.0))
     width: float = _setting(2.0, "Metres across that footprint, centred on the left camera.", (0.1, 10.0))
 
 
@@ -54,6 +55,7 @@ class VehicleSettings:
 class LidarSettings:
     completion: str = _setting("planar", "How gaps between returns are filled.", choices="planar bilateral ip_basic")
     deskew: bool = _setting(True, "Move each return to the image's time, where odometry is given.")
+    min_range: float = _setting(0.5, "Returns nearer to the LiDAR than this many metres are ignored.", (0.0, 20.0))
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class StereoSettings:
 class MonoSettings:
     model: str = _setting("", "Path of your own FCRN in ONNX.")
     camera_height: float = _setting(
-        0.0, "The camera's metres above the road, which fix the scale. 0 is unknown.", (0.0, 6.0)
+        0.0, "The camera's metres above the road, which fix mono's scale and stereo's ground. 0 is unknown.", (0.0, 6.0)
     )
 
 
@@ -104,9 +106,11 @@ class RoadSettings:
 class GridSettings:
     resolution: float = _setting(0.2, "Side of a cell, in metres.", (0.05, 2.0))
     length: float = _setting(40.0, "Metres ahead that the grid and the obstacles cover.", (2.0, 100.0))
+    behind: float = _setting(20.0, "Metres behind that they cover.", (0.0, 100.0))
     width: float = _setting(30.0, "Metres from side to side that they cover.", (2.0, 100.0))
     frame: str = _setting("", "A TF frame with z up, such as odom, for the grid. Empty is the camera's.")
     lifetime: float = _setting(0.6, "Seconds without a frame after which the grid turns unknown.", (0.05, 60.0))
+    memory: float = _setting(10.0, "Seconds after which free ground that is out of sight turns unknown.", (0.01, 600.0))
     trust_mono: bool = _setting(False, "Let monocular depth, which is only an estimate, free cells.")
 
 

@@ -9,7 +9,7 @@ from scenes import SMALL, configured, iou
 
 from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.geometry.transforms import rigid
-from ros_road_depth.grid.cells import BLOCKED, FREE, UNSEEN
+from ros_road_depth.grid.layout import BLOCKED, FREE, UNSEEN
 from ros_road_depth.health.agreement import FRAMES, Agreement
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scenes import SMALL, configured, iou, relative_error
 
-from ros_road_depth.grid.cells import BLOCKED, FREE
+from ros_road_depth.grid.layout import BLOCKED, FREE
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.pipeline import Pipeline
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ros_road_depth.geometry.transforms import rigid, transformed
-from ros_road_depth.grid.cells import BLOCKED, FREE
+from ros_road_depth.grid.layout import BLOCKED, FREE
 from ros_road_depth.grid.world import aligned, clearing_points
 from ros_road_depth.messages.outputs import OUTPUTS
 from ros_road_depth.pipeline import Pipeline
@@ -17,6 +17,7 @@ from ros_road_depth.tools.evaluation.grid_errors import cell_centres
 @pytest.fixture(scope="module")
 def grid(frame):
     pipeline = Pipeline()
+    pipeline.surroundings.vouch(6)
     result = pipeline(frame)
     return result.grid
 
@@ -34,7 +35,7 @@ def test_turning_the_grid_keeps_every_blocked_cell_and_the_free_area(drive, grid
 def test_clearing_rays_end_on_the_road_past_where_a_pedestrian_stood(drive, grid):
     points = transformed(clearing_points(grid), drive.camera_to_world(0))
     assert np.all(np.abs(points[:, 1]) < 4.3)
-    assert points[np.abs(points[:, 1] / points[:, 0]) < 0.02, 0].min() > 25
+    assert points[np.abs(points[:, 1]) < 0.02 * points[:, 0], 0].min() > 25
 
 
 def test_the_nav2_example_uses_our_topics_and_stops_for_a_silent_node():

@@ -9,7 +9,7 @@ from scenes import SMALL, configured, iou
 
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.normals import surface_normals
-from ros_road_depth.grid.cells import BLOCKED, FREE
+from ros_road_depth.grid.layout import BLOCKED, FREE
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.recordings.simulation.world import Box, World
@@ -129,7 +129,8 @@ def test_a_wall_that_hides_all_ground_is_an_obstacle(gullible):
     result = gullible(frame)
     grid = result.grid
     assert not result.road.mask[np.isfinite(result.fused.depth)].any()
-    assert np.median(grid.obstacles[:, 2]) == pytest.approx(3, abs=0.1)
+    ahead = grid.obstacles[(grid.obstacles[:, 2] > 0) & (np.abs(grid.obstacles[:, 0]) < 3)]
+    assert np.median(ahead[:, 2]) == pytest.approx(3, abs=0.1)
     assert not np.any(grid.cells == FREE)
 
 

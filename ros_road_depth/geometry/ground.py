@@ -1,11 +1,12 @@
 """The ground under the vehicle and ahead of it, and heights above it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.geometry.plane import find_level_frame
+from ros_road_depth.geometry.plane import Plane, plane_in_view
 from ros_road_depth.geometry.surface import elevation, fit_surface
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.support.arrays import Array, packed
@@ -33,13 +34,18 @@ class Ground:
         return _locate(packed(depth), *camera.rays(), packed(self.camera_to_level), self.surface)
 
 
-def fit_ground(depth: Array, sigma: Array, normals: Array, camera: Camera) -> Ground | None:
-    """None where no ground is in view."""
+# Takes the plane that is in view, if any, and gives the one that the vehicle stands on.
+Hold = Callable[[Plane | None], Plane | None]
+
+
+def fit_ground(depth: Array, sigma: Array, normals: Array, camera: Camera, hold: Hold | None = None) -> Ground | None:
+    """None where no ground is in view or known."""
     stride = max(camera.width // SAMPLE_COLUMNS, 1)
     points, facing, spread = _sample(packed(depth), packed(sigma), normals, *camera.rays(), stride)
-    camera_to_level = find_level_frame(points, facing)
-    if camera_to_level is None:
+    plane = plane_in_view(points, facing)
+    if (plane := hold(plane) if hold else plane) is None:
         return None
+    camera_to_level = plane.level_frame()
     level = facing @ camera_to_level[2, :3].astype(np.float32) > MIN_LEVEL
     tolerance = ROUGHNESS + spread[level] * camera_to_level[2, 3]
     samples = np.column_stack([transformed(points[level], camera_to_level), tolerance])

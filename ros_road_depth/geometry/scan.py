@@ -44,6 +44,10 @@ class Motion:
         if not np.isfinite([self.linear, self.angular]).all():
             raise InputError("the odometry's velocity is not a finite number")
 
+    @property
+    def twist(self) -> Array:
+        return np.concatenate([self.linear, self.angular])
+
     def seen_from(self, this_to_other: Array) -> "Motion":
         """The same motion, as that of another frame fixed to the same vehicle."""
         rotation, origin = this_to_other[:3, :3], this_to_other[:3, 3]

@@ -48,6 +48,15 @@ def elevation(surface: Array, forward: float, left: float) -> float:
 
 
 @kernel
+def elevations(surface: Array, forward: Array, left: Array) -> Array:
+    heights = np.empty(forward.shape, np.float32)
+    for y in range(forward.shape[0]):
+        for x in range(forward.shape[1]):
+            heights[y, x] = elevation(surface, forward[y, x], left[y, x])
+    return heights
+
+
+@kernel
 def _follow_profile(samples: Array) -> Array:
     """March ahead, bending near each knot towards the line that most samples lie on. A step fits no such line."""
     knots = ((np.arange(ROWS + 1) * ROOT_STEP) ** 2).astype(np.float32)

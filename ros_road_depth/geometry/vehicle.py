@@ -7,15 +7,20 @@ import numpy as np
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.settings import VehicleSettings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import read_image
+
+# Metres ahead of the camera, past which what lies behind the mask is not the vehicle.
+BONNET = 3.0
 
 
 class Vehicle:
     def __init__(self, settings: VehicleSettings) -> None:
         self._settings, self._mask = settings, None
         self.in_view = bool(settings.mask or settings.front)
+        self.has_footprint = bool(settings.front or settings.rear)
         if settings.mask:
             try:
                 self._mask = read_image(Path(settings.mask).expanduser(), cv2.IMREAD_GRAYSCALE) > 127
@@ -33,6 +38,30 @@ class Vehicle:
         aside = np.abs(columns - camera.cx) * depth / camera.fx
         covered = (depth < self._settings.front) & (aside < self._settings.width / 2)
         return covered if (mask := self.mask(camera)) is None else covered | mask[rows, columns]
+
+    def covers_ground(self, ahead: Array, left: Array) -> Array:
+        """For places in metres from the camera, whether each is in the footprint."""
+        settings = self._settings
+        return (-settings.rear < ahead) & (ahead < settings.front) & (np.abs(left) < settings.width / 2)
+
+    def holds(self, points: Array, to_body: Array) -> Array:
+        """The same for a scan's points."""
+        with np.errstate(invalid="ignore"):
+            ahead, left = to_body[:2, :3].astype(np.float32) @ points[:, :3].T + to_body[:2, 3:].astype(np.float32)
+        return self.covers_ground(ahead, left)
+
+    def shows(self, points: Array, lidar_to_camera: Array, camera: Camera) -> Array:
+        """Which of a scan's points are near, and on the mask or past the image's edge where the mask meets it."""
+        shown = np.zeros(len(points), bool)
+        if (mask := self.mask(camera)) is not None:
+            near = np.flatnonzero(np.abs(points[:, :3]).max(axis=1) < 2 * BONNET)
+            u, v, z = camera.matrix @ transformed(points[near, :3], lidar_to_camera).T
+            columns, rows = (
+                (part / z.clip(0.01)).clip(0, side - 1).astype(int)
+                for part, side in ((u, camera.width), (v, camera.height))
+            )
+            shown[near] = (z > 0) & (z < BONNET) & mask[rows, columns]
+        return shown
 
     def erase(self, depth: Array, camera: Camera) -> Array:
         if self.in_view:

@@ -4,8 +4,9 @@ import numpy as np
 
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.scan import Motion, Scan
+from ros_road_depth.lidar.near import believed
 from ros_road_depth.support.arrays import Array, packed
-from ros_road_depth.support.kernels import kernel, single
+from ros_road_depth.support.kernels import inlined, kernel, single
 
 MIN_DEPTH = 0.1
 MAX_DEPTH = 1000.0
@@ -13,29 +14,30 @@ MAX_DEPTH = 1000.0
 U, V, INVERSE_DEPTH, PARALLAX_U, PARALLAX_V = range(5)
 
 
-def project(scan: Scan, motion: Motion, lidar_to_camera: Array, camera: Camera) -> Array:
-    """The returns that land in the image, each moved to the image's time at constant velocity."""
-    velocity = packed(np.concatenate([motion.linear, motion.angular]))
-    intrinsics = packed(np.array(camera.intrinsics))
-    return _project(packed(scan.points), velocity, packed(lidar_to_camera), intrinsics, *camera.size)
+def project(scan: Scan, motion: Motion, lidar_to_camera: Array, camera: Camera, min_range: float = 0.0) -> Array:
+    """The believed returns that land in the image, each moved to the image's time at constant velocity."""
+    kept, intrinsics = believed(scan, min_range), packed(np.array(camera.intrinsics))
+    return _project(packed(scan.points), kept, packed(motion.twist), packed(lidar_to_camera), intrinsics, *camera.size)
+
+
+@inlined
+def deskewed(x: float, y: float, z: float, time: float, velocity: tuple[float, ...]) -> tuple[float, float, float]:
+    vx, vy, vz, wx, wy, wz = velocity
+    return x + time * (vx + wy * z - wz * y), y + time * (vy + wz * x - wx * z), z + time * (vz + wx * y - wy * x)
 
 
 @kernel
-def _project(points: Array, velocity: Array, pose: Array, intrinsics: Array, width: int, height: int) -> Array:
+def _project(
+    points: Array, kept: Array, twist: Array, pose: Array, intrinsics: Array, width: int, height: int
+) -> Array:
     fx, fy, cx, cy = intrinsics
-    vx, vy, vz, wx, wy, wz = velocity
+    velocity = twist[0], twist[1], twist[2], twist[3], twist[4], twist[5]
     returns = np.empty((len(points), 5), np.float32)
     count = 0
     for index in range(len(points)):
-        a, b, c, time = points[index, 0], points[index, 1], points[index, 2], points[index, 3]
-        # Drivers write a missing return as zero or NaN.
-        if not a * a + b * b + c * c > 1e-6:
+        if not kept[index]:
             continue
-        a, b, c = (
-            a + time * (vx + wy * c - wz * b),
-            b + time * (vy + wz * a - wx * c),
-            c + time * (vz + wx * b - wy * a),
-        )
+        a, b, c = deskewed(points[index, 0], points[index, 1], points[index, 2], points[index, 3], velocity)
         z = pose[2, 0] * a + pose[2, 1] * b + pose[2, 2] * c + pose[2, 3]
         if not MIN_DEPTH < z < MAX_DEPTH:
             continue

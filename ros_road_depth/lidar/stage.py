@@ -30,7 +30,8 @@ class LidarStage:
         self._settings, self._vehicle = settings.lidar, Vehicle(settings.vehicle)
 
     def __call__(self, scan: Scan, lidar_to_camera: Array, camera: Camera, motion: Motion | None = None) -> LidarDepth:
-        returns = project(scan, motion if motion and self._settings.deskew else AT_REST, lidar_to_camera, camera)
+        motion = motion if motion and self._settings.deskew else AT_REST
+        returns = project(scan, motion, lidar_to_camera, camera, self._settings.min_range)
         if not len(returns):
             raise InputError(
                 f"none of the scan's {len(scan.points)} points lands in the image: check that the transform runs "

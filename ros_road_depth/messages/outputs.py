@@ -16,7 +16,7 @@ from ros_road_depth.fusion.cloud import coloured_cloud
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.geometry.transforms import transformed
-from ros_road_depth.grid.cells import UNSEEN, Grid
+from ros_road_depth.grid.layout import UNSEEN, Grid
 from ros_road_depth.grid.world import aligned, clearing_points
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.messages.cameras import View

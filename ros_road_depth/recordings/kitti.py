@@ -11,6 +11,7 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
 from ros_road_depth.geometry.camera import Camera, StereoRig
 from ros_road_depth.geometry.scan import Motion, Scan, check_point_count
+from ros_road_depth.recordings.kitti_car import read_oxts, without_own_car
 from ros_road_depth.recordings.recording import PERIOD, START, Entry
 from ros_road_depth.settings import CameraSettings
 from ros_road_depth.support.arrays import Array
@@ -30,6 +31,7 @@ class KittiFolder:
         )
         self._left, self._right = files_by_stem(path / left), files_by_stem(path / right)
         self._scans = files_by_stem(path / scans, (".bin",))
+        self._oxts = files_by_stem(path / "oxts/data", (".txt",))
         if not self._left:
             raise InputError(f"{path / left} holds no PNG or JPEG image")
         self._shared_calibration = None
@@ -59,22 +61,22 @@ class KittiFolder:
             if calibration.right_projection is not None:
                 rig = StereoRig.from_projections(camera, calibration.left_projection, calibration.right_projection)
         if name in self._scans:
-            xyz = read_velodyne(self._scans[name])
+            xyz = without_own_car(read_velodyne(self._scans[name]), calibration)
             facing_forward = ((_stamp_of(self._scan_stamps, name) or stamp) - stamp) / 1e9
             scan = Scan.from_xyz(xyz, facing_forward + _sweep_times(xyz))
         lidar_to_camera = (self._extrinsics or calibration).lidar_to_camera
-        frame = Frame(name, stamp, camera, left, right, rig, scan, lidar_to_camera, self._motion(name, calibration))
+        motion, pose = self._odometry(name, calibration)
+        if pose is not None and lidar_to_camera is not None:
+            pose = pose @ np.linalg.inv(lidar_to_camera)
+        frame = Frame(name, stamp, camera, left, right, rig, scan, lidar_to_camera, motion, pose=pose)
         return frame.reduced(self._camera)
 
-    def _motion(self, name: str, calibration: Calibration) -> Motion | None:
-        path = self.path / "oxts/data" / f"{name}.txt"
-        if calibration.odometry_to_lidar is None or not path.exists():
-            return None
-        try:
-            values = np.array(path.read_text(encoding="utf-8-sig").split(), float)
-            return Motion(values[[8, 9, 10]], values[[17, 18, 19]]).seen_from(calibration.odometry_to_lidar)
-        except (ValueError, IndexError) as error:
-            raise InputError(f"{path} is not an OXTS record: {error}") from error
+    def _odometry(self, name: str, calibration: Calibration) -> tuple[Motion | None, Array | None]:
+        """The LiDAR's motion and pose, in a world that begins at the first record."""
+        if calibration.odometry_to_lidar is None or name not in self._oxts:
+            return None, None
+        motion, pose = read_oxts(self._oxts[name], next(iter(self._oxts.values())))
+        return motion.seen_from(calibration.odometry_to_lidar), pose @ np.linalg.inv(calibration.odometry_to_lidar)
 
 
 def _sweep_times(xyz: Array) -> Array:

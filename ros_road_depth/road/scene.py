@@ -8,7 +8,7 @@ import numpy as np
 from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.stage import FusedDepth
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.geometry.ground import Ground, fit_ground
+from ros_road_depth.geometry.ground import Ground, Hold, fit_ground
 from ros_road_depth.geometry.normals import surface_normals
 from ros_road_depth.support.arrays import Array
 
@@ -29,13 +29,15 @@ class Scene:
     normals: Array
 
 
-def build_scene(fused: FusedDepth, camera: Camera, size: tuple[int, int] = SCENE_SIZE) -> Scene | None:
-    """None where no ground is in view."""
+def build_scene(
+    fused: FusedDepth, camera: Camera, size: tuple[int, int] = SCENE_SIZE, hold: Hold | None = None
+) -> Scene | None:
+    """None where no ground is in view or known."""
     small = camera.resized(*size)
     depth = cv2.resize(fused.depth, size, interpolation=cv2.INTER_LINEAR)
     sigma = cv2.LUT(cv2.resize(fused.confidence, size, interpolation=cv2.INTER_LINEAR), SIGMA_OF_CONFIDENCE)
     normals = surface_normals(depth, small)
-    ground = fit_ground(depth, sigma, normals, small)
+    ground = fit_ground(depth, sigma, normals, small, hold)
     if ground is None:
         return None
     forward, left, height = ground.locate(depth, small)

@@ -21,11 +21,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ros_road_depth.tools.evaluation.evaluate import evaluate
+    from ros_road_depth.tools.evaluation.labelled_scans import label_files, score_scans
 
+    if label_files(folder := Path(arguments.input)):
+        options.print_figures(score_scans(folder, options.settings_of(arguments)), arguments.json)
+        return 0
     sensors = options.sensors_of(arguments) if arguments.sensors else None
     figures = evaluate(
         options.recording_of(arguments),
-        Path(arguments.input),
+        folder,
         options.settings_of(arguments),
         sensors,
         arguments.every_ring,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ros_road_depth.geometry.transforms import transformed
-from ros_road_depth.grid.cells import BLOCKED, FREE, Grid
+from ros_road_depth.grid.layout import BLOCKED, FREE, Grid
 from ros_road_depth.recordings.simulation.world import World
 from ros_road_depth.support.arrays import Array
 
@@ -18,7 +18,7 @@ def cell_centres(grid: Grid, camera_to_world: Array) -> tuple[Array, Array]:
 
 
 def grid_counts(grid: Grid, world: World, camera_to_world: Array, clearance: float) -> Array:
-    """For each band of range: cells that are free, falsely free, blocked and falsely blocked.
+    """For each band of range ahead: cells that are free, falsely free, blocked and falsely blocked.
 
     A cell whose centre is within half a cell of an outline is partly both, and wrong in neither way.
     """
@@ -30,5 +30,6 @@ def grid_counts(grid: Grid, world: World, camera_to_world: Array, clearance: flo
         blocked,
         blocked & ~world.blocked(x, y, margin, clearance),
     )
-    starts = np.arange(0, grid.cells.shape[1], round(BAND_METRES / grid.resolution))
+    ahead = (np.arange(grid.cells.shape[1]) + 0.5) * grid.resolution - np.linalg.inv(grid.corner_to_camera)[0, 3]
+    starts = np.searchsorted(ahead, np.arange(0, ahead[-1], BAND_METRES))
     return np.stack([np.add.reduceat(kind.sum(axis=0), starts) for kind in kinds], axis=1)

@@ -1,0 +1,110 @@
+"""What the sensors see of the ground in each cell."""
+
+import math
+
+import numpy as np
+
+from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
+from ros_road_depth.geometry.polar import turn_of
+from ros_road_depth.grid.layout import Layout, centre_of
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
+from ros_road_depth.terrain.coverage import HIDDEN, HOLE, NO_LEVEL, SEEN, STEP, Coverage
+from ros_road_depth.terrain.relief import ground_at
+from ros_road_depth.terrain.stereo import Measurements, matched
+
+ROAD, NOT_ROAD = 1, -1
+# Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
+SIGHT_TOLERANCE = 0.05
+WALL_HEIGHT = 0.12
+
+
+@kernel
+def scanned_cells(layout: Layout, coverage: Coverage, eye: Array) -> tuple[Array, Array]:
+    """Each cell's state and level. It is SEEN only if all of it is."""
+    states, levels = np.zeros((layout.across, layout.along), np.uint8), np.empty((layout.across, layout.along), np.int8)
+    sectors, steps = coverage.states.shape
+    places, half = np.empty((5, layout.along), np.int32), single(0.6) * layout.side
+    flat, eye_x, eye_y, last = coverage.states.ravel(), eye[0], eye[1], single(steps - 1)
+    for j in range(layout.across):
+        for i in range(layout.along):
+            x, y = centre_of(layout, j, i)
+            reach = np.sqrt((x - eye_x) * (x - eye_x) + (y - eye_y) * (y - eye_y))
+            sector = turn_of(x - eye_x, y - eye_y) * single(sectors)
+            aside = min(half / reach * single(sectors / (2 * math.pi)) + single(0.5), single(sectors / 4))
+            step, own = np.int32(min(reach * single(1 / STEP), last)), np.int32(sector) * steps
+            one, other = np.int32(sector + aside), np.int32(sector - aside + single(sectors))
+            places[0, i] = own + step
+            places[1, i] = own + np.int32(min(max(reach - half, single(0)) * single(1 / STEP), last))
+            places[2, i] = own + np.int32(min((reach + half) * single(1 / STEP), last))
+            places[3, i] = (one - sectors * (one >= sectors)) * steps + step
+            places[4, i] = (other - sectors * (other >= sectors)) * steps + step
+        for i in range(layout.along):
+            least, holes = np.uint8(HOLE), 0
+            for probe in range(5):
+                state = flat[np.uint32(places[probe, i])]
+                least, holes = min(least, state), holes + (state == HOLE)
+            # One lost firing is no hole, and no sight either.
+            states[j, i] = least if holes == 0 else HOLE if holes > 3 else HIDDEN
+            levels[j, i] = coverage.levels.ravel()[np.uint32(places[0, i])] if states[j, i] == SEEN else NO_LEVEL
+    return states, levels
+
+
+@inlined
+def pixel_of(projection: Array, x: float, y: float, z: float, width: int, height: int) -> tuple[int, int, float]:
+    """Column, row and depth. The depth is 0 outside the image."""
+    u = projection[0, 0] * x + projection[0, 1] * y + projection[0, 2] * z + projection[0, 3]
+    v = projection[1, 0] * x + projection[1, 1] * y + projection[1, 2] * z + projection[1, 3]
+    depth = projection[2, 0] * x + projection[2, 1] * y + projection[2, 2] * z + projection[2, 3]
+    if depth > 0 and 0 <= u / depth < width - 1 and 0 <= v / depth < height - 1:
+        return int(u / depth + 0.5), int(v / depth + 0.5), depth
+    return 0, 0, single(0)
+
+
+@inlined
+def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_height: float) -> bool:
+    """Whether a wall or a drop lies beside the pixel. An obstacle's foot is not the cell behind it."""
+    steps = max(int(WALL_HEIGHT / depth[y, x] / (rows[1] - rows[0])), 2)
+    other = min(max(y + direction * steps, 0), len(rows) - 1)
+    like_ground = (1 / depth[other, x] - 1 / depth[y, x]) * camera_height / (rows[other] - rows[y])
+    return like_ground < 0.3 or like_ground > 3
+
+
+@kernel
+def judge_cells(
+    layout: Layout,
+    states: Array,
+    mask: Array,
+    projection: Array,
+    seen: Measurements,
+    own: Array,
+    trusted: float,
+    measures: bool,
+) -> Array:
+    """The camera's verdict on each cell that it sees and that was measured.
+
+    If `own` depth `measures`, its cells become SEEN. Each cell looks up its pixel, which leaves no gaps where
+    one image row spans many cells.
+    """
+    depth, confidence, columns, rows, pose, knots = seen
+    verdicts = np.zeros(states.shape, np.int8)
+    for j in range(layout.across):
+        for i in range(layout.along):
+            forward, left = centre_of(layout, j, i)
+            if forward < -pose[2, 3]:
+                continue
+            x, y, z = pixel_of(projection, forward, left, ground_at(knots, forward, left), len(columns), len(rows))
+            if not (z > 0 and depth[y, x] > 0):
+                continue
+            miss, sigma = depth[y, x] - z, SIGMA_OF_CONFIDENCE[confidence[y, x]] / depth[y, x]
+            if states[j, i] != SEEN and not (measures and sigma <= trusted and matched(depth[y, x], own[y, x])):
+                continue
+            if abs(miss) > layout.side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):
+                continue
+            above = (abs(miss) / z - min(sigma, trusted)) * pose[2, 3]
+            if above < SIGHT_TOLERANCE:
+                states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
+            elif miss < 0 and above < WALL_HEIGHT and not mask[y, x]:
+                # A pavement is too low for an obstacle, and too high for its cell to have found it.
+                verdicts[j, i] = NOT_ROAD
+    return verdicts

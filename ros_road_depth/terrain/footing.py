@@ -1,0 +1,38 @@
+"""The plane under the vehicle, from a sweep."""
+
+import numpy as np
+
+from ros_road_depth.geometry.plane import Plane, fit_plane
+from ros_road_depth.geometry.polar import turn_of
+from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.kernels import kernel
+
+# Cells widen with their distance, so the near ground has as many as the far. They span 0.6 to 16 m.
+WEDGES, BANDS, NEAREST, GROWTH = 36, 15, 0.6, 1.245
+SAMPLES = 12_000
+# A cloud in the vehicle's own frame has its origin on the ground.
+LOWEST = -0.2
+# Ground past a drop lies under the plane too, so that says little against it.
+UNDERCUT = 0.1
+
+
+def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
+    """In the LiDAR's axes, which `to_body` turns roughly upright and forward."""
+    lows = _lowest(packed(points), kept, packed(to_body), len(points) // SAMPLES | 1)
+    return fit_plane(points[lows[lows >= 0], :3], to_body, LOWEST, UNDERCUT)
+
+
+@kernel
+def _lowest(points: Array, kept: Array, turn: Array, stride: int) -> Array:
+    lows, heights = np.full(WEDGES * BANDS, -1), np.full(WEDGES * BANDS, np.inf, np.float32)
+    for index in range(0, len(points), stride):
+        if kept[index]:
+            a, b, c = points[index, 0], points[index, 1], points[index, 2]
+            x, y = turn[0, 0] * a + turn[0, 1] * b + turn[0, 2] * c, turn[1, 0] * a + turn[1, 1] * b + turn[1, 2] * c
+            z = turn[2, 0] * a + turn[2, 1] * b + turn[2, 2] * c
+            band = np.log(x * x + y * y) / (2 * np.log(GROWTH)) - np.log(NEAREST) / np.log(GROWTH)
+            if 0 <= band < BANDS:
+                cell = int(turn_of(x, y) * WEDGES) * BANDS + int(band)
+                if z < heights[cell]:
+                    lows[cell], heights[cell] = index, z
+    return lows

@@ -1,0 +1,117 @@
+"""The ground, followed outwards from under the vehicle in all directions at once."""
+
+import math
+
+import numpy as np
+
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.kernels import inlined, kernel, single
+from ros_road_depth.terrain.sweep import REACH, TURN, Z
+
+# Polar cells. Band b begins (b / BANDS_PER_ROOT)^2 metres out: narrow where returns are dense, and out to 100 m.
+WEDGES, BANDS, BANDS_PER_ROOT = 120, 90, 9.0
+MAX_SLOPE = 0.3
+# Unseen ground may stray from its course by this much a metre, up to MAX_STRAY. Under the vehicle it is known.
+STRAY, MAX_STRAY, KNOWN_REACH = 0.025, 0.6, 3.0
+# Metres over which a slope is measured, and over which it is forgotten where nothing is seen.
+SLOPE_RUN, SLOPE_LIFE = 4.0, 30.0
+# A face rises by this many metres within as many of reach.
+FACE = 0.1
+
+
+@kernel
+def find_faces(beams: Array, starts: Array) -> Array:
+    """True for beams that strike something upright."""
+    upright = np.zeros(len(beams), np.bool_)
+    for sector in range(len(starts) - 1):
+        foot = starts[sector]
+        for beam in range(foot + 1, starts[sector + 1]):
+            rise = beams[beam, Z] - beams[foot, Z]
+            if abs(beams[beam, REACH] - beams[foot, REACH]) > single(FACE) + single(0.4) * max(rise, single(0)):
+                foot = beam
+            elif rise > single(FACE):
+                for part in range(foot, beam + 1):
+                    upright[part] = True
+                foot = beam
+    return upright
+
+
+@kernel
+def lowest_in_cells(beams: Array, upright: Array) -> tuple[Array, Array]:
+    """For each band and wedge, the elevation and the reach of the lowest beam that may be ground. Infinite if none."""
+    lows, reaches = np.full((BANDS, WEDGES), np.inf, np.float32), np.zeros((BANDS, WEDGES), np.float32)
+    for beam in range(len(beams)):
+        band, wedge = int(np.sqrt(beams[beam, REACH]) * BANDS_PER_ROOT), int(beams[beam, TURN] * WEDGES)
+        if band < BANDS and not upright[beam] and beams[beam, Z] < lows[band, wedge]:
+            lows[band, wedge], reaches[band, wedge] = beams[beam, Z], beams[beam, REACH]
+    return lows, reaches
+
+
+@kernel
+def _onward_slope(lows: Array, reaches: Array, band: int, wedge: int, step: float) -> float:
+    """The slope on which the next two samples lie, a metre or more apart. NaN if they lie on none."""
+    slope, last = np.nan, reaches[band, wedge]
+    for later in range(band + 1, BANDS):
+        if reaches[later, wedge] > last + 1:
+            run, rise = reaches[later, wedge] - reaches[band, wedge], lows[later, wedge] - lows[band, wedge]
+            if last > reaches[band, wedge]:
+                return slope if abs(rise - slope * run) < step and abs(slope) <= MAX_SLOPE else np.nan
+            slope, last = rise / run, reaches[later, wedge]
+    return np.nan
+
+
+@inlined
+def _is_bend(miss: float, turn: float, run: float, step: float) -> bool:
+    """Whether the old course and the new one meet within the `run` between them. At a step, they never do."""
+    return miss * turn > 0 and abs(miss) < abs(turn) * run + step
+
+
+@kernel
+def _learn_from_neighbours(found: Array, levels: Array, slopes: Array, unseen: Array, arc: float) -> None:
+    """A wedge with no ground in this band leans on the nearest that have, as far as they are nearer than its own."""
+    seen = np.flatnonzero(found)
+    for index in range(len(seen)):
+        before, after = seen[index - 1], seen[index]
+        span = (after - before - 1) % WEDGES + 1
+        for offset in range(1, span):
+            wedge, share = (before + offset) % WEDGES, offset / span
+            aside = min(offset, span - offset) * arc
+            trust = unseen[wedge] ** 2 / (unseen[wedge] ** 2 + 4 * aside**2)
+            levels[wedge] += trust * (levels[before] + share * (levels[after] - levels[before]) - levels[wedge])
+            slopes[wedge] += trust * (slopes[before] + share * (slopes[after] - slopes[before]) - slopes[wedge])
+            unseen[wedge] = min(unseen[wedge], 2 * aside)
+
+
+@kernel
+def follow_ground(lows: Array, reaches: Array, step: float) -> Array:
+    """The elevation at each cell's middle. The ground takes slopes and bends, and no step of over `step` metres."""
+    surface, found = np.empty((BANDS, WEDGES), np.float32), np.zeros(WEDGES, np.bool_)
+    levels, slopes, unseen, last = np.zeros(WEDGES), np.zeros(WEDGES), np.zeros(WEDGES), np.zeros(WEDGES)
+    refused, middle = np.full(WEDGES, np.inf), 0.0
+    for band in range(BANDS):
+        width = ((band + 0.5) / BANDS_PER_ROOT) ** 2 - middle
+        middle += width
+        for wedge in range(WEDGES):
+            levels[wedge] += slopes[wedge] * width
+            unseen[wedge] += width * (middle > KNOWN_REACH)
+            slope, reach = slopes[wedge], reaches[band, wedge]
+            found[wedge], slopes[wedge] = False, slope * (1 - width / SLOPE_LIFE)
+            if reach == 0:
+                continue
+            miss, run = lows[band, wedge] - levels[wedge] - slope * (reach - middle), reach - last[wedge]
+            # A deck that began with a step is no ground further out either.
+            on_deck = abs(miss - refused[wedge]) < step
+            if abs(miss) <= step + (0 if on_deck else min(STRAY * unseen[wedge], MAX_STRAY)):
+                found[wedge], slopes[wedge] = True, min(max(slope + miss / (run + SLOPE_RUN), -MAX_SLOPE), MAX_SLOPE)
+            elif refused[wedge] == np.inf:
+                onward = _onward_slope(lows, reaches, band, wedge, step)
+                if _is_bend(miss, onward - slope, run, step):
+                    found[wedge], slopes[wedge] = True, onward
+            refused[wedge] = np.inf if found[wedge] else miss
+            if found[wedge]:
+                levels[wedge] = lows[band, wedge] + slopes[wedge] * (middle - reach)
+                unseen[wedge], last[wedge] = 0, reach
+        _learn_from_neighbours(found, levels, slopes, unseen, middle * 2 * math.pi / WEDGES)
+        for wedge in range(WEDGES):
+            surface[band, wedge] = levels[wedge]
+    return surface
