@@ -11,7 +11,6 @@ NODES = [
     "depth_fusion",
     "road_fusion",
     "all_nodes",
-    "calibration_tf",
 ]
 ROS_WHEELS = [
     "ros-jazzy-rclpy==7.1.6",
@@ -52,6 +51,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"road-depth = {NAME}.tools.cli.main:main",
+            f"replay = {NAME}.tools.live.replay:main",
             *(f"{node} = {NAME}.ros.nodes.{node}:main" for node in NODES),
         ]
     },

@@ -23,6 +23,15 @@
         <transport_id>network</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
+      <!-- The default, which each node replaces by a number of its own. -->
+      <port><offsetd3>11</offsetd3></port>
+      <!-- Until a dead process's lease ends, every message opens and removes its port again. -->
+      <builtin>
+        <discovery_config>
+          <leaseDuration><sec>5</sec></leaseDuration>
+          <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 </profiles>

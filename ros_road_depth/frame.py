@@ -15,6 +15,8 @@ from ros_road_depth.support.arrays import Array
 
 # Any stands for None here, so that code for camera frames need not prove that it has one.
 MaybeNone = Any
+# In nanoseconds: nothing is remembered across a longer gap.
+MAX_GAP = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,10 @@ class Frame:
     """Images are rectified 8-bit BGR. `stamp` is the left image's, in nanoseconds; `motion` is the LiDAR's.
 
     A frame's own axes are the rectified left camera's. One that has only a scan has the LiDAR's, and no `camera`,
-    `left` or `lidar_to_camera`. `pose` takes those axes to a world whose z is up. `depth` is a stereo camera's own, in
-    metres, which stands in for the right image. `problems` says why a sensor is left out.
+    `left` or `lidar_to_camera`. `pose` takes those axes to a world whose z is up, and `mounting`
+    to the ground under the vehicle. `depth` is a stereo camera's own, in
+    metres, which stands in for the right image. `problems` says why a sensor is left out, and `age` how many
+    seconds after its stamp it was recorded. An `isolated` frame has nothing to do with the one before it.
     """
 
     name: str
@@ -48,7 +52,10 @@ class Frame:
     depth: Array | None = None
     problems: Sequence[str] = ()
     pose: Array | None = None
+    mounting: Array | None = None
     axes: Axes = field(default_factory=Axes)
+    age: float = 0.0
+    isolated: bool = False
 
     def __post_init__(self) -> None:
         if (self.camera is None) != (self.left is None):
@@ -73,6 +80,13 @@ class Frame:
     def lidar_to_frame(self) -> Array:
         return rigid() if self.lidar_to_camera is None else self.lidar_to_camera
 
+    def pose_in(self, world: str) -> Array | None:
+        return self.pose if world == self.axes.world else None
+
+    def follows(self, stamp: int | None) -> bool:
+        """Whether what was learnt from a frame with that stamp still holds."""
+        return stamp is not None and not self.isolated and 0 < self.stamp - stamp <= MAX_GAP
+
     def only(self, sensors: Collection[str]) -> "Frame":
         """The left camera always stays."""
         right, depth = (self.right, self.depth) if "stereo" in sensors else (None, None)
@@ -82,10 +96,9 @@ class Frame:
         problems = (*self.problems, why)
         if sensor != "camera":
             return replace(self.only(self.sensors - {sensor}), problems=problems)
-        pose = None if self.pose is None or self.scan is None else self.pose @ self.lidar_to_frame
-        return Frame(
-            self.name, self.stamp, scan=self.scan, motion=self.motion, problems=problems, pose=pose, axes=self.axes
-        )
+        gone: dict[str, Any] = dict.fromkeys(("camera", "left", "right", "rig", "depth", "lidar_to_camera"))
+        gone |= from_the_lidar(self.lidar_to_camera, pose=self.pose, mounting=self.mounting)
+        return replace(self, problems=problems, **gone)
 
     def reduced(self, settings: CameraSettings) -> "Frame":
         """Within `camera.max_megapixels`."""
@@ -102,3 +115,11 @@ class Frame:
             rig=self.rig and StereoRig(camera, self.rig.baseline, self.rig.principal_offset / factor),
             depth=None if self.depth is None else depth_for(camera, self.depth),
         )
+
+
+def from_the_lidar(lidar_to_camera: Array | None, **transforms: Array | None) -> dict[str, Array | None]:
+    """Transforms from a camera's axes, for a frame that has lost that camera."""
+    return {
+        name: None if one is None or lidar_to_camera is None else one @ lidar_to_camera
+        for name, one in transforms.items()
+    }

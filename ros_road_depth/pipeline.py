@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth, FusionStage
 from ros_road_depth.grid.cells import Grid
 from ros_road_depth.grid.stage import GridStage
-from ros_road_depth.health.stage import InputWatch
+from ros_road_depth.health.stage import DepthWatch, InputWatch
 from ros_road_depth.health.status import Evidence, Status, status_of
 from ros_road_depth.lidar.stage import LidarDepth, LidarStage
 from ros_road_depth.mono.stage import MonoStage
@@ -23,18 +24,31 @@ from ros_road_depth.support.arrays import Array
 
 @dataclass
 class Result:
-    """A stage that the frame's sensors do not allow leaves None. `problems` says why a stage refused its input."""
+    """A stage that the frame's sensors do not allow leaves None. `problems` says why a stage refused its input.
 
+    `frame` is the input without the sensors that were found to be lost. `obstacles` is None for a blind frame, since an
+    empty cloud would claim that nothing is in the way.
+    """
+
+    frame: Frame
+    evidence: Evidence
     lidar: LidarDepth | None = None
     stereo: Disparity | None = None
     mono: Array | None = None
     fused: FusedDepth | None = None
     road: Road | None = None
     grid: Grid | None = None
-    evidence: Evidence = field(default_factory=Evidence)
+    obstacles: Array | None = None
     status: Status = field(default_factory=lambda: Status("blind"))
     milliseconds: dict[str, float] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def depth_sensors(self) -> str:
+        """What the fused depth is made of: a comma list, `mono` or `none`."""
+        if self.fused is None or self.fused.estimated:
+            return "mono" if self.fused else "none"
+        return ",".join(sorted(self.evidence.sensors - {"camera"}))
 
     def depths(self) -> dict[str, Array]:
         depths = {
@@ -76,7 +90,20 @@ class Surroundings:
         if result.road and with_grid:
             with result.attempt("grid"):
                 result.grid = self._grid(frame, result.fused, result.road)
-        result.status = status_of(result.evidence, self._sensors)
+        self._conclude(frame, result, with_grid)
+
+    def _conclude(self, frame: Frame, result: Result, with_grid: bool) -> None:
+        evidence, world = result.evidence, self._settings.grid.frame
+        estimated = bool(result.fused and result.fused.estimated)
+        if evidence.lane and (estimated or not result.fused or (with_grid and not result.grid)):
+            evidence = evidence.blinded("no obstacles could be found")
+        if frame.camera and not result.road:
+            evidence = evidence.doubting("the road could not be found")
+        if world and frame.pose_in(world) is None:
+            evidence = evidence.doubting(f"neither TF nor odometry gives this frame's pose in {world!r}, for the grid")
+        result.status = status_of(evidence, self._sensors)
+        if result.grid and (evidence.lane or (estimated and self._settings.grid.trust_mono)):
+            result.obstacles = result.grid.obstacles
 
 
 class Pipeline:
@@ -88,10 +115,14 @@ class Pipeline:
         Without `always_mono`, monocular depth is computed only for frames that have no other.
         """
         settings = settings or Settings()
-        self._settings, self._always_mono, self._sensors = settings, always_mono, sensors
+        self.settings, self._always_mono, self._sensors = settings, always_mono, sensors
         self.lidar, self.stereo, self.fusion = LidarStage(settings), StereoStage(settings), FusionStage(settings)
-        self._watch, self.surroundings = InputWatch(), Surroundings(settings, sensors)
-        self._warm: set[tuple[bool, bool]] = set()
+        self._warm: set[frozenset[str]] = set()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._inputs, self.depth_watch = InputWatch(self.settings), DepthWatch(self.settings)
+        self.surroundings = Surroundings(self.settings, self._sensors)
 
     @property
     def road(self) -> RoadStage:
@@ -99,18 +130,21 @@ class Pipeline:
 
     @cached_property
     def mono(self) -> MonoStage:
-        return MonoStage(self._settings)
+        return MonoStage(self.settings)
 
     def warm_up(self, frame: Frame) -> None:
         """Compile what this frame's sensors need, so that the next call's times are the real ones."""
-        sensors = frame.scan is None, frame.right is None
-        if sensors not in self._warm:
-            self._warm.add(sensors)
-            self(frame)
+        if frame.sensors not in self._warm:
+            self._warm.add(frame.sensors)
+            stand_in = copy(self)
+            stand_in._start_afresh()
+            stand_in(frame)
 
     def __call__(self, frame: Frame) -> Result:
-        frame, evidence = self._watch(frame.only(self._sensors))
-        result = Result(evidence=evidence, problems=list(frame.problems))
+        start = time.perf_counter()
+        frame, evidence = self._inputs(frame.only(self._sensors))
+        result = Result(frame, evidence, problems=list(frame.problems))
+        result.milliseconds["health"] = 1000 * (time.perf_counter() - start)
         if frame.camera:
             self._measure(frame, result)
         self.surroundings(frame, result)
@@ -124,7 +158,9 @@ class Pipeline:
             with result.attempt("stereo"):
                 result.stereo = self.stereo(frame.left, frame.right, frame.rig)
         elif frame.depth is not None:
-            result.stereo = self.fusion.as_stereo(frame.depth, frame.camera)
+            with result.attempt("stereo"):
+                result.stereo = Disparity.from_camera(frame.depth, frame.camera, self.settings)
+        result.evidence = self.depth_watch(frame, result.evidence, result.lidar, result.stereo)
         if self._always_mono or not (result.lidar or result.stereo):
             mono = self.mono
             with result.attempt("mono"):

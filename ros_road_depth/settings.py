@@ -33,6 +33,7 @@ class SyncSettings:
     stereo_tolerance: float = _setting(0.01, "Most seconds between a left and a right image.", (0.0001, 0.1))
     lidar_offset: float = _setting(0.0, "Seconds added to the LiDAR's stamps, for one on its own clock.", (-4e9, 4e9))
     deadline: float = _setting(0.15, "Seconds to wait for an input past its usual delay.", (0.01, 10.0))
+    max_age: float = _setting(1.5, "A frame that is more seconds older than the clock is never full.", (0.05, 600.0))
 
 
 @dataclass(frozen=True)

@@ -26,28 +26,31 @@ from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.ros.processes import running_nodes
-from ros_road_depth.ros.readiness import not_ready
 from ros_road_depth.ros.topology import nodes_for
 from ros_road_depth.settings import SENSORS
+from ros_road_depth.tools.live.readiness import Readiness
 
-PATIENCE = 120
+PATIENCE = 60
+DRIVERS = tuple(INPUT_TYPES.keys() - {"depth"})
+# A busy test machine must not pass for a lost sensor, or for a pipeline that has stopped.
+UNHURRIED = {"sync.deadline": 2.0, "grid.lifetime": 60.0, "road.preview_rate": 60.0}
 
 
 class Probe:
-    def __init__(self, outputs=tuple(OUTPUTS), qos=10, publishing=True):
+    """Its frames are a second apart, so that the nodes remember nothing from one to the next."""
+
+    def __init__(self, outputs=tuple(OUTPUTS), qos=10, inputs=DRIVERS):
         self.namespace = f"test_{secrets.token_hex(4)}"
         self.topics = {name: f"/{self.namespace}/in{topic}" for name, topic in INPUTS.items()}
         self.node = Node("probe", namespace=self.namespace)
         self.publishers = {
-            name: self.node.create_publisher(kind, self.topics[name], qos)
-            for name, kind in INPUT_TYPES.items()
-            if publishing
+            name: self.node.create_publisher(INPUT_TYPES[name], self.topics[name], qos) for name in inputs
         }
-        self.received, self.statuses = defaultdict(dict), {}
+        self.received, self.statuses, self.outputs, self.names = defaultdict(dict), {}, set(), ()
         for topic in outputs:
             self.listen(topic)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_status, 50)
-        self._executor, self._stamps = SingleThreadedExecutor(), count(10**12, 10**8)
+        self._executor, self._stamps = SingleThreadedExecutor(), count(10**12, 10**9)
         self._executor.add_node(self.node)
 
     def __enter__(self):
@@ -58,9 +61,11 @@ class Probe:
         self.node.destroy_node()
 
     def listen(self, topic):
-        qos = qos_profile_sensor_data if topic.endswith("compressed") else 10
+        """The first message under a stamp is kept, since a grid that expires is replaced under the same one."""
+        self.outputs.add(topic)
+        qos = qos_profile_sensor_data if topic.endswith("compressed") else 50
         return self.node.create_subscription(
-            OUTPUTS[topic], topic, lambda m: self.received[stamp_of(m)].update({topic: m}), qos
+            OUTPUTS[topic], topic, lambda m: self.received[stamp_of(m)].setdefault(topic, m), qos
         )
 
     def _keep_status(self, message):
@@ -79,26 +84,34 @@ class Probe:
             self._executor.spin_once(timeout_sec=0.02)
         return until()
 
+    def connect(self, sensors=None, check=lambda: None):
+        """Wait until the nodes are up, and have found each other and this probe."""
+        self.names = self.names if sensors is None else nodes_for(sensors)
+        readiness = Readiness(self.node, lambda: check() or self._executor.spin_once(0.02), self.namespace, self.names)
+        assert readiness.wait(readiness.connected, 400), readiness.absent()
+        readiness.close()
+
     def send(self, frame, spoil=lambda messages: None, stamp=None):
         stamp = stamp or next(self._stamps)
         messages = input_messages(replace(frame, stamp=stamp), Calibration())
         spoil(messages)
-        for name, message in messages.items():
-            self.publishers[name].publish(message)
+        # The left image goes last, since a sensor that was lost is not waited for.
+        for name in sorted(messages, key="left_image".__eq__):
+            self.publishers[name].publish(messages[name])
         return stamp
 
-    def feed(self, frame, until, spoil=lambda messages: None):
-        """Send the frame under new stamps until `until` accepts the outputs of one, and return those."""
-        stamps, end = [], time.monotonic() + PATIENCE
+    def ask(self, frame, spoil=lambda messages: None, topics=None, stamp=None):
+        """Send the frame once, and return its outputs, which must include `topics` or else all that are heard."""
+        got = self.received[self.send(frame, spoil, stamp)]
+        wanted = set(topics or self.outputs)
+        assert self.spin(lambda: wanted <= set(got)), (wanted - set(got), self._complaints())
+        return got
 
-        def accepted():
-            return [self.received[stamp] for stamp in stamps if until(self.received[stamp])]
+    def hears(self, node, text):
+        assert self.spin(lambda: self.says(node, text)), self._complaints()
 
-        while not accepted():
-            assert time.monotonic() < end, {name: status.message for name, status in self.statuses.items()}
-            stamps.append(self.send(frame, spoil))
-            self.spin(accepted, 0.3)
-        return accepted()[0]
+    def _complaints(self):
+        return {name: status.message for name, status in self.statuses.items()}
 
     def set(self, node, name, value):
         client = self.node.create_client(SetParameters, f"{node}/set_parameters")
@@ -111,17 +124,16 @@ class Probe:
 @contextmanager
 def pipeline_for(probe, frame, folder, sensors=SENSORS, single_process=False, **parameters):
     save_calibration(Calibration(frame.lidar_to_camera), folder / "rig.yaml")
-    parameters = {"calibration": str(folder / "rig.yaml"), **parameters}
+    parameters = {"calibration": str(folder / "rig.yaml"), **UNHURRIED, **parameters}
     with running_nodes(sensors, probe.namespace, probe.topics, parameters, None, single_process) as processes:
-        assert probe.spin(
-            lambda: processes.check() or not not_ready(probe.node, probe.namespace, nodes_for(sensors)), 300
-        )
+        probe.connect(sensors, processes.check)
         yield processes
 
 
 def record(path, frame, change=lambda messages: None, indices=range(3), topics=INPUTS):
+    """The one frame again and again."""
     with new_bag(path) as bag:
-        bag.write_static(static_transform(Calibration(frame.lidar_to_camera), START), START + indices[0] * PERIOD)
+        bag.write_static([static_transform(Calibration(frame.lidar_to_camera), START)], START + indices[0] * PERIOD)
         for index in indices:
             messages = input_messages(replace(frame, stamp=START + index * PERIOD), Calibration())
             change(messages)
@@ -141,13 +153,13 @@ rclpy.spin(node)
 
 
 @contextmanager
-def hung_viewer(probe, frame):
+def hung_viewer(probe):
     """A reliable subscriber to the overlay, which then acknowledges nothing."""
     topic = f"/{probe.namespace}/road/overlay"
     with subprocess.Popen([sys.executable, "-c", VIEWER, topic]) as viewer:
         try:
-            probe.feed(frame, lambda got: "road/mask" in got and probe.node.count_subscribers(topic))
-            probe.spin(lambda: False, 0.5)
+            assert probe.spin(lambda: probe.node.count_subscribers(topic))
+            probe.connect()
             viewer.send_signal(signal.SIGSTOP)
             yield
         finally:

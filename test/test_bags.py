@@ -87,14 +87,8 @@ def test_play_through_the_nodes_gives_the_pixels_of_run(ros, folder, frame, tmp_
     assert road_depth("run", folder, "--out", tmp_path / "out") == 0
     expected = read_image(tmp_path / "out/road_probability/000001.png", 0)
 
-    def same():
-        message = probe.received[START + PERIOD].get("road/probability")
-        return message is not None and np.array_equal(decode_plane(message, "mono8"), expected)
-
-    with Probe(["road/probability"], publishing=False) as probe, pipeline_for(probe, frame, tmp_path):
+    with Probe(["road/probability"], inputs=()) as probe, pipeline_for(probe, frame, tmp_path):
         options = [f"--{name.replace('_', '-')}={topic}" for name, topic in probe.topics.items()]
-        with subprocess.Popen([sys.executable, "-m", "ros_road_depth", "play", folder, "--loop", *options]) as player:
-            try:
-                assert probe.spin(same)
-            finally:
-                player.terminate()
+        subprocess.run([sys.executable, "-m", "ros_road_depth", "play", folder, *options], check=True)
+        assert probe.spin(lambda: probe.received[START + PERIOD])
+    np.testing.assert_array_equal(decode_plane(probe.received[START + PERIOD]["road/probability"], "mono8"), expected)

@@ -24,7 +24,15 @@ def folder(drive, tmp_path_factory):
 def test_run_writes_kittis_formats(folder, frame, truth, tmp_path):
     assert road_depth("run", folder, "--out", tmp_path) == 0
     assert {path.name for path in tmp_path.iterdir()} == FOLDERS | {"timing.json", ".run.json"}
-    assert set(json.loads((tmp_path / "timing.json").read_text())) == {"lidar", "stereo", "mono", "fusion", "road"}
+    assert set(json.loads((tmp_path / "timing.json").read_text())) == {
+        "health",
+        "lidar",
+        "stereo",
+        "mono",
+        "fusion",
+        "road",
+        "grid",
+    }
     assert relative_error(read_fixed_point(tmp_path / "fused_depth/000000.png"), truth.depth) < 0.01
     assert (
         relative_error(

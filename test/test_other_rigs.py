@@ -1,5 +1,6 @@
 """Other drivers and rigs, each through the live nodes and through `run`."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,10 +12,13 @@ import pytest
 from probe import Probe, hung_viewer, pipeline_for, record
 from scenes import SMALL, configured, iou, relative_error, road_depth, write_benchmark_folder
 
+from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.health.agreement import FRAMES
 from ros_road_depth.messages.cameras import decode_info
+from ros_road_depth.messages.frames import input_messages
 from ros_road_depth.messages.images import decode_plane
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.recordings.recording import START
+from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.support.files import read_fixed_point
 
@@ -24,16 +28,12 @@ WATCHED = ["lidar/depth", "stereo/depth", "road/mask", "road/status"]
 @pytest.fixture(scope="module")
 def probe(ros, frame, tmp_path_factory):
     with Probe(WATCHED) as probe, pipeline_for(probe, frame, tmp_path_factory.mktemp("rig")):
-        probe.feed(frame, lambda got: full(got) and probe.publishers["odom"].get_subscription_count())
         yield probe
 
 
-def full(got):
-    return set(WATCHED) <= set(got) and got["road/status"].status[0].message == "full"
-
-
 def live(probe, frame, change=lambda messages: None):
-    got = probe.feed(frame, full, change)
+    got = probe.ask(frame, change)
+    assert got["road/status"].status[0].message == "full", got["road/status"].status[0].values
     return *(decode_plane(got[topic], "32FC1") for topic in WATCHED[:2]), decode_plane(got["road/mask"], "mono8")
 
 
@@ -118,30 +118,36 @@ def test_a_tilted_or_turned_lidar(ros, degrees, tmp_path):
         (lambda m: setattr(m["left_info"], "width", 100), "frame_sync", "calibration is for 100x"),
         (drivers.uncalibrated, "frame_sync", "uncalibrated"),
         (drivers.black_right_image, "frame_sync", "black"),
-        (drivers.baseline_times(-1), "stereo_depth", "swapped"),
-        (drivers.baseline_times(0), "stereo_depth", "baseline is zero"),
-        (drivers.baseline_times(1000), "stereo_depth", "not millimetres"),
+        (drivers.baseline_times(-1), "frame_sync", "swapped"),
+        (drivers.baseline_times(0), "frame_sync", "baseline is zero"),
+        (drivers.baseline_times(1000), "frame_sync", "not millimetres"),
         (lambda m: setattr(m["points"], "width", 0), "lidar_depth", "empty"),
         (drivers.looking_backwards, "lidar_depth", "lands in the image"),
     ],
 )
 def test_a_bad_message_is_named_and_the_next_frame_is_right(probe, frame, plain, spoil, node, cause, tmp_path, capsys):
-    probe.feed(frame, lambda _: probe.says(node, cause), spoil)
+    assert probe.ask(frame, spoil, ["road/status"])["road/status"].status[0].message != "full"
+    probe.hears(node, cause)
     np.testing.assert_array_equal(live(probe, frame)[0], plain)
     assert road_depth("run", record(tmp_path / "a.mcap", frame, spoil, [0]), "--out", tmp_path) == 1
     assert cause in capsys.readouterr().err
 
 
-def test_a_knocked_sensor_is_reported_until_it_is_back(probe, frame):
-    probe.feed(frame, lambda _: probe.says("depth_fusion", "of pitch: calibrate again"), drivers.turned((0, 1, 0)))
-    assert probe.feed(frame, lambda _: probe.says("depth_fusion", "running") and probe.says("depth_fusion", "stereo"))
+def test_a_knocked_sensor_is_never_full_until_it_is_back(probe, drive):
+    frames, statuses = [drive.frame(index) for index in range(2)], []
+    for index in range(2 * FRAMES):
+        change = drivers.turned((0, 1, 0)) if index < FRAMES else lambda _: None
+        statuses += probe.ask(frames[index % 2], change, stamp=START + index * PERIOD)["road/status"].status
+        if index == FRAMES - 1:
+            probe.hears("depth_fusion", "of pitch: calibrate again")
+    assert (statuses[FRAMES - 1].message, statuses[-1].message) == ("degraded", "full")
+    assert "of pitch: calibrate again" in statuses[FRAMES - 1].values[1].value
 
 
-def test_a_viewer_that_hangs_costs_no_mask(probe, frame):
-    with hung_viewer(probe, frame):
-        for _ in range(30):
-            stamp = probe.send(frame)
-            assert probe.spin(lambda stamp=stamp: "road/mask" in probe.received[stamp])
+def test_a_viewer_that_hangs_costs_no_mask(ros, frame, tmp_path):
+    with Probe(["road/mask"]) as probe, pipeline_for(probe, frame, tmp_path, single_process=True), hung_viewer(probe):
+        masks = [probe.ask(frame)["road/mask"].data for _ in range(30)]
+    assert masks == [masks[0]] * 30
 
 
 @pytest.mark.parametrize("own_depth", [False, True])
@@ -153,14 +159,13 @@ def test_a_cap_on_resolution_gives_the_same_smaller_result_everywhere(ros, drive
     expected, truth = Pipeline()(small).fused.depth, replace(large, camera=small.camera).truth(0)
     assert relative_error(expected, truth.depth) < 0.005
 
-    def same(got):
-        return len(got) == 2 and np.array_equal(decode_plane(got["fused/depth"], "32FC1"), expected, equal_nan=True)
-
     with (
-        Probe(["fused/depth", "fused/camera_info"]) as probe,
+        Probe(["fused/depth", "fused/camera_info"], inputs=input_messages(frame, Calibration())) as probe,
         pipeline_for(probe, frame, tmp_path, single_process=True, **cap),
     ):
-        assert decode_info(probe.feed(frame, same)["fused/camera_info"]).camera == small.camera
+        got = probe.ask(frame)
+    assert decode_info(got["fused/camera_info"]).camera == small.camera
+    np.testing.assert_array_equal(decode_plane(got["fused/depth"], "32FC1"), expected)
     source = (
         record(tmp_path / "a.mcap", frame, indices=[0]) if own_depth else write_benchmark_folder(tmp_path / "in", large)
     )
@@ -177,7 +182,8 @@ def test_doctor_reads_a_live_rig(probe, frame, tmp_path):
     topics = [f"--{name.replace('_', '-')}={topic}" for name, topic in probe.topics.items() if name != "depth"]
     command = [sys.executable, "-m", "ros_road_depth", "doctor", "--live", "--calibration=rig.yaml", *topics]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as doctor:
-        probe.feed(frame, lambda _: doctor.poll() is not None)
+        while not probe.spin(lambda: doctor.poll() is not None, 0.3):
+            probe.send(frame)
         said = doctor.stdout.read()
-    assert f"points:={probe.topics['points']}" in said
+    assert re.search(f"points:?={probe.topics['points']}", said)
     assert cv2.imread(str(tmp_path / "doctor.png")).shape == frame.left.shape

@@ -16,7 +16,7 @@ def test_colcon_installs_the_nodes_the_launch_file_and_the_models(tmp_path):
     pytest.importorskip("colcon_ros")
     subprocess.run([sys.executable, "-m", "colcon", "build", "--paths", ROOT], cwd=tmp_path, check=True)
     prefix = tmp_path / "install/ros_road_depth"
-    assert {*NODES, "calibration_tf", "road-depth"} <= {path.name for path in (prefix / "lib/ros_road_depth").iterdir()}
+    assert {*NODES, "replay", "road-depth"} <= {path.name for path in (prefix / "lib/ros_road_depth").iterdir()}
     assert (prefix / "share/ros_road_depth/launch/pipeline.launch.py").exists()
     site = next(prefix.rglob("resources.py")).parents[2]
     program = "from ros_road_depth.support.resources import shipped; print(shipped('models/road_sne.onnx'))"

@@ -18,7 +18,7 @@ def test_the_layout_shows_what_is_published(ros, frame, tmp_path):
     manager = yaml.safe_load(shipped("config/road_depth.rviz").read_text())["Visualization Manager"]
     displays = {d["Topic"]["Value"].removeprefix("/road_depth/"): d for d in manager["Displays"] if "Topic" in d}
     with Probe(displays) as probe, pipeline_for(probe, frame, tmp_path):
-        outputs = probe.feed(frame, lambda got: set(got) == set(displays))
+        outputs = probe.ask(frame)
         offers = {topic: probe.node.get_publishers_info_by_topic(f"/{probe.namespace}/{topic}")[0] for topic in OUTPUTS}
     assert set(displays) == {topic for topic, offer in offers.items() if offer.topic_type in DRAWS.values()}
     for topic, display in displays.items():

@@ -1,8 +1,10 @@
 """The real node processes, through real topics."""
 
 import signal
+import subprocess
+import sys
+import time
 from dataclasses import replace
-from itertools import cycle
 
 import cv2
 import numpy as np
@@ -13,15 +15,17 @@ from scenes import configured, iou, relative_error
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from ros_road_depth.fusion.flying import flying
-from ros_road_depth.geometry.calibration import CAMERA_FRAME, Calibration, quaternion_rotation
+from ros_road_depth.geometry.calibration import CAMERA_FRAME, Calibration, quaternion_rotation, save_calibration
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.messages.frames import input_messages
 from ros_road_depth.messages.headers import header_at, payload, stamp_of
 from ros_road_depth.messages.images import decode_picture, decode_plane
 from ros_road_depth.messages.outputs import OUTPUTS
+from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.tools.methods import methods_of
 
+MAIN = ["fused/depth", "road/mask", "road/grid", "road/status"]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -33,10 +37,14 @@ def equal(outputs, topic, expected):
     return topic in outputs and np.array_equal(plane(outputs, topic), expected, equal_nan=True)
 
 
-def like(result):
-    return lambda outputs: (
-        equal(outputs, "fused/depth", result.fused.depth) and equal(outputs, "road/mask", result.road.mask)
-    )
+def assert_like(outputs, result):
+    np.testing.assert_array_equal(plane(outputs, "fused/depth"), result.fused.depth)
+    np.testing.assert_array_equal(plane(outputs, "road/mask"), result.road.mask)
+
+
+def status(outputs):
+    (entry,) = outputs["road/status"].status
+    return entry.message, {value.key: value.value for value in entry.values}["reason"]
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +65,8 @@ def probe(running):
 
 
 @pytest.fixture(scope="module")
-def outputs(running, frame, offline):
-    return running[0].feed(frame, lambda got: set(OUTPUTS) <= set(got) and like(offline)(got))
+def outputs(running, frame):
+    return running[0].ask(frame)
 
 
 def test_depth_is_in_metres(outputs, truth):
@@ -92,6 +100,8 @@ def test_every_output_has_the_left_images_stamp_frame_and_size(outputs, frame):
 
 
 def test_nodes_and_offline_pipeline_give_the_same_pixels(outputs, offline):
+    assert_like(outputs, offline)
+    np.testing.assert_array_equal(outputs["road/grid"].data, offline.grid.cells.ravel())
     expected = {
         "lidar/sparse_depth": offline.lidar.sparse,
         "lidar/depth": offline.lidar.dense,
@@ -157,8 +167,9 @@ def test_each_backend_runs_in_its_node(probe, frame, truth, node, name, value, t
     ]
     assert probe.set(node, name, value).successful
     try:
-        got = probe.feed(frame, lambda got: equal(got, topic, expected))
-        assert probe.spin(lambda: probe.says(node, value))
+        got = probe.ask(frame, topics=[topic, "road/status"])
+        assert equal(got, topic, expected)
+        probe.hears(node, value)
     finally:
         probe.set(node, name, next(default for key, default, _ in configured().entries() if key == name))
     assert (
@@ -170,69 +181,103 @@ def test_each_backend_runs_in_its_node(probe, frame, truth, node, name, value, t
 
 def test_a_bad_parameter_is_refused_and_changes_nothing(probe, frame, offline):
     assert "planar, bilateral, ip_basic" in probe.set("lidar_depth", "lidar.completion", "magic").reason
-    assert "does not exist" in probe.set("road_fusion", "road.model", "/no/such.onnx").reason
-    assert probe.feed(frame, like(offline))
-    assert probe.spin(lambda: probe.says("road_fusion", "on cpu") and probe.says("stereo_depth", "sgm, because no GPU"))
+    for path in ("/no/such.onnx", "~models/x.onnx"):
+        assert f"{path} does not exist" in probe.set("road_fusion", "road.model", path).reason
+    assert_like(probe.ask(frame, topics=MAIN), offline)
+    probe.hears("road_fusion", "on cpu")
+    probe.hears("stereo_depth", "sgm, because no GPU")
 
 
-@pytest.mark.parametrize("left_over", [["stereo"], ["lidar"], []])
+@pytest.mark.parametrize("left_over", [["stereo"], ["lidar"]])
 def test_it_goes_on_with_the_sensors_that_are_left_and_recovers(probe, frame, offline, left_over):
-    expected = Pipeline()(frame.only(left_over))
-    degraded = probe.feed(
-        frame.only(left_over), lambda got: {"road/grid", "road/status"} <= set(got) and like(expected)(got)
-    )
-    assert (0 in degraded["road/grid"].data) == bool(left_over)
-    assert degraded["road/status"].status[0].message == ("degraded" if left_over else "blind")
-    probe.feed(frame.only(left_over), lambda _: probe.says("frame_sync", "going on without"))
-    assert probe.feed(frame, like(offline))
+    degraded = probe.ask(frame.only(left_over), topics=MAIN)
+    assert_like(degraded, Pipeline()(frame.only(left_over)))
+    assert 0 in degraded["road/grid"].data
+    assert status(degraded) == ("degraded", f"this frame lacks {({'lidar', 'stereo'} - {*left_over}).pop()}")
+    probe.hears("frame_sync", "going on without")
+    assert_like(got := probe.ask(frame, topics=MAIN), offline)
+    assert status(got) == ("full", "")
+
+
+def test_the_camera_alone_is_blind_and_wakes_monocular_depth(probe, frame, offline):
+    alone, expected = frame.only([]), Pipeline()(frame.only([]))
+    first = probe.ask(alone, topics=["road/mask", "road/status"])
+    assert equal(first, "road/mask", expected.road.mask)
+    # The frame that wakes monocular depth has none, and the next is not kept waiting for it.
+    probe.connect()
+    probe.ask(alone, topics=["mono/depth", "road/status"])
+    probe.connect()
+    assert_like(got := probe.ask(alone, topics=MAIN), expected)
+    assert (status(first)[0], status(got)[0]) == ("blind", "blind")
+    assert 0 not in got["road/grid"].data
+    assert_like(probe.ask(frame, topics=MAIN), offline)
+    assert "road/obstacles" not in first | got
 
 
 def test_stamps_that_jump_back_start_afresh(probe, frame, offline):
-    for _ in range(15):
-        probe.feed(frame, lambda got: "road/mask" in got)
-    stamps = []
-    for stamp in range(10**9, 5 * 10**9, 10**8):
-        stamps.append(probe.send(frame, stamp=stamp))
-        if probe.spin(lambda: any(like(offline)(probe.received[s]) for s in stamps), 0.5):
-            break
-    assert any(like(offline)(probe.received[stamp]) for stamp in stamps)
+    for stamp in [5, 6, 7, 2, 3, 4]:
+        assert_like(probe.ask(frame, topics=MAIN, stamp=stamp * 10**9), offline)
 
 
 def test_a_lidar_on_its_own_clock_is_named_and_can_be_corrected(probe, frame, offline):
     def own_clock(messages):
-        messages["points"].header.stamp.sec += 37
+        messages["points"].header.stamp.sec += 37_000
 
-    def offset_is_named(_):
-        return probe.says("frame_sync", "velodyne_points, whose stamps are +3")
-
-    probe.feed(frame, offset_is_named, own_clock)
-    assert probe.set("frame_sync", "sync.lidar_offset", -37).successful
+    for _ in range(20):
+        stamp = probe.send(frame, own_clock)
+        assert probe.spin(lambda stamp=stamp: "road/status" in probe.received[stamp])
+        assert status(probe.received[stamp])[0] == "degraded"
+        if probe.says("frame_sync", "velodyne_points, whose stamps are +3"):
+            break
+    probe.hears("frame_sync", "velodyne_points, whose stamps are +3")
+    assert probe.set("frame_sync", "sync.lidar_offset", -37_000).successful
     try:
-        assert probe.feed(frame, like(offline), own_clock)
+        assert_like(probe.ask(frame, own_clock, MAIN), offline)
     finally:
         probe.set("frame_sync", "sync.lidar_offset", 0.0)
 
 
 def test_a_stale_grid_turns_unknown(probe, frame):
-    got = probe.feed(frame, lambda got: "road/grid" in got)
-    assert probe.spin(lambda: set(probe.received[max(probe.received)].get("road/grid", got["road/grid"]).data) == {-1})
+    grids = []
+    subscription = probe.node.create_subscription(OUTPUTS["road/grid"], "road/grid", grids.append, 10)
+    probe.connect()
+    probe.ask(frame, topics=MAIN)
+    assert probe.set("road_fusion", "grid.lifetime", 0.3).successful
+    assert probe.spin(lambda: len(grids) == 2)
+    probe.set("road_fusion", "grid.lifetime", 60.0)
+    probe.node.destroy_subscription(subscription)
+    assert [set(grid.data) for grid in grids] == [{-1, 0, 100}, {-1}]
+
+
+def test_a_grid_that_cannot_be_placed_turns_unknown_and_is_never_full(probe, frame):
+    assert 0 in probe.ask(frame, topics=MAIN)["road/grid"].data
+    assert probe.set("road_fusion", "grid.frame", "map").successful
+    try:
+        got = probe.ask(frame, topics=MAIN)
+    finally:
+        probe.set("road_fusion", "grid.frame", "")
+    probe.connect()
+    assert set(got["road/grid"].data) == {-1}
+    assert status(got)[0] == "degraded"
+    assert "pose in 'map'" in status(got)[1]
+
+
+def test_a_frame_that_is_seconds_old_is_blind(probe, frame):
+    probe.ask(frame, topics=MAIN)
+    got = probe.ask(frame, topics=MAIN, stamp=time.time_ns() - 3 * 10**9)
+    probe.ask(frame, topics=MAIN)
+    assert status(got)[0] == "blind"
+    assert "s old" in status(got)[1]
+    assert "road/obstacles" not in got
+    assert set(got["road/grid"].data) == {-1}
 
 
 def test_a_frozen_right_camera_is_lost_until_it_moves(probe, drive, frame):
-    moving = cycle([drive.frame(1), drive.frame(2)])
-
-    def freeze(messages):
-        source = input_messages(next(moving), Calibration())
-        messages["left_image"].data = source["left_image"].data
-
-    probe.feed(frame, lambda got: probe.says("frame_sync", "right image is frozen") and "road/mask" in got, freeze)
-    assert probe.feed(drive.frame(3), lambda got: "stereo/depth" in got)
-
-
-def test_a_cameras_own_depth_stands_in_for_stereo(probe, frame, truth):
-    own = replace(frame.only([]), depth=truth.depth)
-    got = probe.feed(own, like(Pipeline()(own)))
-    assert relative_error(plane(got, "fused/depth"), truth.depth) < 1e-5
+    frames = [replace(drive.frame(index), right=frame.right) for index in range(4)] + [drive.frame(3)]
+    answers = [probe.ask(one, topics=MAIN, stamp=10**11 + index * 10**8) for index, one in enumerate(frames)]
+    assert "right image is frozen" in status(answers[3])[1]
+    assert "stereo/depth" not in answers[3]
+    assert "stereo/depth" in answers[4]
 
 
 def test_messages_without_stamps_are_matched_by_arrival(probe, frame, offline):
@@ -240,59 +285,67 @@ def test_messages_without_stamps_are_matched_by_arrival(probe, frame, offline):
         for message in messages.values():
             message.header = header_at(0, message.header.frame_id)
 
-    def answered(_):
-        return any(
-            stamp > 10**18 and "lidar/depth" in got and "stereo/depth" in got for stamp, got in probe.received.items()
-        )
+    def answers():
+        return [got for stamp, got in probe.received.items() if stamp > start and "stereo/depth" in got]
 
-    probe.feed(frame, answered, unstamped)
-    arrived = [stamp for stamp in probe.received if stamp > 10**18]
-    assert any(equal(probe.received[stamp], "stereo/depth", offline.stereo.depth) for stamp in arrived)
+    assert probe.set("frame_sync", "sync.stereo_tolerance", 0.1).successful
+    start = time.time_ns()
+    probe.send(frame, unstamped)
+    assert probe.spin(answers)
+    probe.set("frame_sync", "sync.stereo_tolerance", 0.01)
+    assert equal(answers()[0], "stereo/depth", offline.stereo.depth)
 
 
 def test_a_killed_node_is_bridged_and_restarted(running, frame, offline):
     probe, processes = running
     processes["lidar_depth"].send_signal(signal.SIGKILL)
     processes["lidar_depth"].wait()
-    assert probe.feed(frame, like(Pipeline()(frame.only(["stereo"]))))
+    got = probe.ask(frame, topics=MAIN)
+    assert equal(got, "fused/depth", Pipeline()(frame.only(["stereo"])).fused.depth)
+    assert status(got)[0] == "degraded"
     processes.restart_crashed()
-    assert probe.feed(frame, like(offline))
+    probe.connect()
+    # A branch that was given up is waited for again once it has answered.
+    probe.ask(frame, topics=["lidar/depth", "road/status"])
+    probe.connect()
+    assert_like(probe.ask(frame, topics=MAIN), offline)
 
 
-def test_one_process_gives_the_same_pixels_and_goes_on_without_a_sensor(ros, frame, offline, tmp_path):
-    with (
-        Probe(["fused/depth", "road/mask"]) as probe,
-        pipeline_for(probe, frame, tmp_path, single_process=True) as processes,
-    ):
+def test_one_process_gives_the_same_pixels_and_goes_on_without_a_sensor(ros, frame, truth, offline, tmp_path):
+    own = replace(frame.only([]), depth=truth.depth)
+    with Probe(MAIN, inputs=INPUTS) as probe, pipeline_for(probe, frame, tmp_path, single_process=True) as processes:
         assert len(processes) == 1
-        assert probe.feed(frame, like(offline))
+        assert_like(probe.ask(frame), offline)
         assert probe.node.count_subscribers(f"/{probe.namespace}/lidar/depth") == 0
-        assert probe.feed(frame.only([]), like(Pipeline()(frame.only([]))))
+        assert_like(got := probe.ask(own), Pipeline()(own))
+        assert relative_error(plane(got, "fused/depth"), truth.depth) < 1e-5
+        zeros = probe.ask(replace(own, depth=0 * truth.depth), topics=["road/status"])
+        assert status(zeros)[0] == "blind"
         assert probe.set("road_fusion", "road.method", "geometric").successful
-        assert probe.feed(frame, like(Pipeline(configured(road__method="geometric"))(frame)))
+        assert_like(probe.ask(frame), Pipeline(configured(road__method="geometric"))(frame))
 
 
-def test_idle_nodes_drop_their_inputs_and_a_best_effort_driver_connects(ros, frame, truth, tmp_path):
+def test_idle_nodes_drop_their_inputs_and_a_best_effort_driver_connects(ros, frame, offline, tmp_path):
     with Probe([], qos_profile_sensor_data) as probe, pipeline_for(probe, frame, tmp_path):
-        assert probe.spin(lambda: probe.says("frame_sync", "idle") and probe.says("road_fusion", "idle"))
+        probe.hears("frame_sync", "idle")
         assert probe.publishers["left_image"].get_subscription_count() == 0
         subscription = probe.listen("fused/depth")
-        got = probe.feed(frame, lambda got: "fused/depth" in got and probe.says("depth_fusion", "lidar,stereo"))
-        assert relative_error(plane(got, "fused/depth"), truth.depth) < 0.02
-        assert probe.spin(lambda: probe.says("mono_depth", "idle") and probe.says("road_fusion", "idle"))
-        assert probe.feed(frame.only([]), like_mono(frame))
+        probe.connect()
+        assert equal(probe.ask(frame), "fused/depth", offline.fused.depth)
+        probe.hears("depth_fusion", "lidar,stereo")
+        assert probe.says("mono_depth", "idle")
+        assert probe.says("road_fusion", "idle")
         probe.node.destroy_subscription(subscription)
         assert probe.spin(lambda: probe.publishers["left_image"].get_subscription_count() == 0)
 
 
 def test_compressed_images_and_a_latched_info_work(ros, frame, offline, tmp_path):
-    with Probe(["road/mask", "fused/depth"]) as probe:
+    with Probe(MAIN, inputs=["points", "odom"]) as probe:
         for side in ("left", "right"):
             probe.topics[f"{side}_image"] += "/compressed"
             probe.publishers[f"{side}_image"] = probe.node.create_publisher(
                 CompressedImage, probe.topics[f"{side}_image"], 10
             )
-            probe.node.destroy_publisher(probe.publishers[f"{side}_info"])
             latched = probe.node.create_publisher(CameraInfo, probe.topics[f"{side}_info"], LATCHED)
             latched.publish(input_messages(frame, Calibration())[f"{side}_info"])
 
@@ -301,13 +354,8 @@ def test_compressed_images_and_a_latched_info_work(ros, frame, offline, tmp_path
                 png, header = cv2.imencode(".png", getattr(frame, side))[1], messages.pop(f"{side}_info").header
                 messages[f"{side}_image"] = CompressedImage(header=header, format="jpeg", data=payload(png))
 
-        with pipeline_for(probe, frame, tmp_path):
-            assert probe.feed(frame, like(offline), compress)
-
-
-def like_mono(frame):
-    expected = Pipeline()(frame.only([])).fused.depth
-    return lambda got: equal(got, "fused/depth", expected)
+        with pipeline_for(probe, frame, tmp_path, single_process=True):
+            assert_like(probe.ask(frame, compress), offline)
 
 
 def test_qos_overrides_apply_and_diagnostics_count_lost_frames(ros, frame, tmp_path):
@@ -317,8 +365,7 @@ def test_qos_overrides_apply_and_diagnostics_count_lost_frames(ros, frame, tmp_p
             f"qos_overrides.{left}.subscription.reliability": "best_effort",
             f"qos_overrides./{probe.namespace}/road/grid.publisher.durability": "transient_local",
         }
-        with pipeline_for(probe, frame, tmp_path, ["stereo"], **overrides):
-            probe.feed(frame, lambda got: "stereo/depth" in got)
+        with pipeline_for(probe, frame, tmp_path, ["stereo"], True, **overrides):
             assert probe.node.get_subscriptions_info_by_topic(left)[0].qos_profile.reliability.name == "BEST_EFFORT"
             assert (
                 probe.node.get_publishers_info_by_topic("road/grid")[0].qos_profile.durability.name == "TRANSIENT_LOCAL"
@@ -338,9 +385,25 @@ def test_a_bad_calibration_is_named_and_can_be_mended_while_running(ros, frame, 
     (tmp_path / "bad.yaml").write_text("lidar_to_camera: {translation: [0, 0, 0], rotation: [0, 0, 0, 2]}")
     with (
         Probe(["lidar/depth"]) as probe,
-        pipeline_for(probe, frame, tmp_path, ["lidar"], calibration=str(tmp_path / "bad.yaml")),
+        pipeline_for(probe, frame, tmp_path, ["lidar"], True, calibration=str(tmp_path / "bad.yaml")),
     ):
-        probe.feed(replace(frame, right=None), lambda _: probe.says("lidar_depth", "has length 2"))
+        probe.send(frame)
+        probe.hears("frame_sync", "has length 2")
         (tmp_path / "rig.yaml").replace(tmp_path / "bad.yaml")
-        got = probe.feed(frame, lambda got: "lidar/depth" in got)
-        assert relative_error(plane(got, "lidar/depth"), truth.depth) < 0.005
+        assert relative_error(plane(probe.ask(frame), "lidar/depth"), truth.depth) < 0.005
+
+
+def test_a_node_runs_alone_with_its_frame_topics_remapped(ros, frame, offline, tmp_path):
+    save_calibration(Calibration(frame.lidar_to_camera), tmp_path / "rig.yaml")
+    with Probe(["lidar/depth"]) as probe:
+        remapped = {"frame/left/camera_info": "left_info", "frame/points": "points", "/odom": "odom"}
+        arguments = [f"__ns:=/{probe.namespace}", *(f"{old}:={probe.topics[new]}" for old, new in remapped.items())]
+        command = [sys.executable, "-m", "ros_road_depth.ros.nodes.lidar_depth", "--ros-args"]
+        command += [word for remapping in arguments for word in ("-r", remapping)]
+        with subprocess.Popen([*command, "-p", f"calibration:={tmp_path / 'rig.yaml'}"]) as node:
+            try:
+                probe.names = ["lidar_depth"]
+                probe.connect()
+                assert equal(probe.ask(frame), "lidar/depth", offline.lidar.dense)
+            finally:
+                node.terminate()

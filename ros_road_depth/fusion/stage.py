@@ -11,7 +11,6 @@ from ros_road_depth.fusion.merge import merge
 from ros_road_depth.fusion.refinement import refine, shipped_weights
 from ros_road_depth.fusion.uncertainty import gaps_between, widest_supported
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
@@ -30,11 +29,6 @@ class FusedDepth:
 class FusionStage:
     def __init__(self, settings: Settings) -> None:
         self._limit, self._weights = settings.fusion.max_depth, shipped_weights()
-        self._baseline = settings.fusion.camera_baseline
-
-    def as_stereo(self, depth: Array, camera: Camera) -> Disparity:
-        """A stereo camera's own depth image, which stands in for the stereo stage."""
-        return Disparity.from_depth(depth_for(camera, depth), camera.fx * self._baseline)
 
     def __call__(
         self,

@@ -14,6 +14,10 @@ def rigid(rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1)), translation: 
     return transform
 
 
+# From x forward, y left and z up to a level camera's axes.
+LEVEL_TO_OPTICAL = rigid([[0, -1, 0], [0, 0, -1], [1, 0, 0]])
+
+
 def checked_rigid(transform: Array, name: str) -> Array:
     rotation = transform[:3, :3]
     if not np.isfinite(transform).all():

@@ -1,7 +1,5 @@
 """The parts of the vehicle itself that its sensors see."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
@@ -10,6 +8,7 @@ from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.settings import VehicleSettings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import read_image
+from ros_road_depth.support.resources import user_path
 
 
 class Vehicle:
@@ -18,7 +17,7 @@ class Vehicle:
         self.in_view = bool(settings.mask or settings.front)
         if settings.mask:
             try:
-                self._mask = read_image(Path(settings.mask).expanduser(), cv2.IMREAD_GRAYSCALE) > 127
+                self._mask = read_image(user_path(settings.mask), cv2.IMREAD_GRAYSCALE) > 127
             except OSError as error:
                 raise InputError(f"vehicle.mask cannot be read: {error}") from error
 

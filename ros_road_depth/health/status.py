@@ -3,6 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from ros_road_depth.settings import SyncSettings
+
+# Stamps this many seconds behind are on another clock, as those of an old bag are, and tell nothing of the age.
+OTHER_CLOCK = 600.0
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -18,6 +23,9 @@ class Evidence:
     def off_lane(self, sensor: str, why: str) -> "Evidence":
         """What the sensor measures elsewhere still holds."""
         return replace(self.doubting(why), lane=self.lane - {sensor})
+
+    def blinded(self, why: str) -> "Evidence":
+        return replace(self.doubting(why), lane=frozenset())
 
     def without(self, sensor: str, why: str) -> "Evidence":
         return replace(self.off_lane(sensor, why), sensors=self.sensors - {sensor})
@@ -42,3 +50,10 @@ def status_of(evidence: Evidence, in_use: Collection[str]) -> Status:
     if not evidence.lane:
         return Status("blind", missing, "; ".join(["nothing measured the lane ahead", *reasons]))
     return Status("degraded" if reasons else "full", missing, "; ".join(reasons))
+
+
+def staleness(age: float, settings: SyncSettings) -> str | None:
+    """Why a frame that is `age` seconds old cannot be steered by, if so."""
+    if not settings.max_age < age < OTHER_CLOCK:
+        return None
+    return f"the frame is {age:.1f} s old, over sync.max_age: check the load and the clocks, and use_sim_time for a bag"

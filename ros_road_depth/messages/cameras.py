@@ -12,12 +12,9 @@ from std_msgs.msg import Header
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera, StereoRig
-from ros_road_depth.geometry.reduction import pixel_map, reduced_camera
 from ros_road_depth.geometry.transforms import checked_rigid, rigid
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.support.arrays import Array
-
-_FIELDS = tuple(CameraInfo.get_fields_and_field_types())
 
 
 @dataclass(frozen=True)
@@ -30,28 +27,11 @@ class View:
     projection: Array
     rectification: Array
 
-    @property
     def info(self) -> CameraInfo:
-        return self.source if self.header is self.source.header else self._changed(header=self.header)
+        return info_message(self.camera, self.header, rectification=self.rectification)
 
     def rig_with(self, right: "View") -> StereoRig:
         return StereoRig.from_projections(self.camera, self.projection, right.projection)
-
-    def under(self, header: Header) -> "View":
-        return replace(self, header=header)
-
-    def without_distortion(self) -> "View":
-        matrix = np.reshape(self.source.p, (3, 4))[:, :3]
-        return replace(self, source=self._changed(d=[0.0] * 5, distortion_model="plumb_bob", k=matrix.flatten()))
-
-    def reduced(self, factor: int) -> "View":
-        camera = reduced_camera(self.camera, factor)
-        info = info_message(camera, self.header)
-        info.r, info.p = self.source.r, (pixel_map(factor) @ self.projection).flatten()
-        return decode_info(info)
-
-    def _changed(self, **changes: Any) -> CameraInfo:
-        return CameraInfo(**{name: getattr(self.source, name) for name in _FIELDS} | changes)
 
 
 def crop_matrix(info: CameraInfo) -> Array:
@@ -86,7 +66,9 @@ def _geometry(
     return camera, projection, checked_rigid(rigid(r), "the CameraInfo's R") if any(r) else np.eye(4)
 
 
-def info_message(camera: Camera, header: Header, rig: StereoRig | None = None) -> CameraInfo:
+def info_message(
+    camera: Camera, header: Header, rig: StereoRig | None = None, rectification: Array | None = None
+) -> CameraInfo:
     """The left camera's, or with a `rig` the right camera's."""
     projection = np.column_stack([camera.matrix, np.zeros(3)])
     if rig:
@@ -94,7 +76,8 @@ def info_message(camera: Camera, header: Header, rig: StereoRig | None = None) -
     info = CameraInfo(
         header=header, width=camera.width, height=camera.height, distortion_model="plumb_bob", d=[0.0] * 5
     )
-    info.k, info.r, info.p = projection[:, :3].flatten(), np.eye(3).flatten(), projection.flatten()
+    turn = np.eye(3) if rectification is None else rectification[:3, :3]
+    info.k, info.r, info.p = projection[:, :3].flatten(), turn.flatten(), projection.flatten()
     return info
 
 
@@ -108,4 +91,4 @@ def view_of(image: Any, infos: Sequence[CameraInfo], side: str) -> View:
         view = decode_info(next(candidates))
     except InputError as error:
         raise InputError(f"{side} camera: {error}") from error
-    return view.under(image.header)
+    return replace(view, header=image.header)

@@ -35,7 +35,9 @@ def input_messages(frame: Frame, names: Calibration) -> dict[str, Any]:
     header = header_at(frame.stamp, names.camera_frame)
     messages = {}
     if frame.motion:
-        messages["odom"] = odometry_message(frame.motion, header_at(frame.stamp, "odom"), names.lidar_frame)
+        pose = None if frame.pose is None else frame.pose @ frame.lidar_to_frame
+        world = header_at(frame.stamp, frame.axes.world)
+        messages["odom"] = odometry_message(frame.motion, pose, world, names.lidar_frame)
     messages["left_info"] = info_message(frame.camera, header)
     messages["left_image"] = image_message(frame.left, header)
     if frame.right is not None:

@@ -1,142 +1,110 @@
-"""message_filters with optional inputs: wait for those that are alive, up to a deadline, then go on."""
+"""Sets of messages that belong together: wait for the inputs that are alive, up to a deadline, then go on."""
 
-import math
 import time
-from collections import OrderedDict
+from collections import deque
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from message_filters import ApproximateTimeSynchronizer
-from rclpy.duration import Duration
-
 from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.streams import Source, Stream
 
-QUEUE = 12
-SAME_STAMP = 1e-6
-# An input's usual delay, in seconds: what is assumed at first, the most that is waited, and how fast it is forgotten.
-FIRST_DELAY, MAX_DELAY, DECAY = 0.3, 3.0, 0.7
+Parts = dict[str, Any]
 
 
-@dataclass
-class _Branch:
-    source: Any
-    pairs: Any
-    alive: bool = True
-    delay: float = FIRST_DELAY
-    matched_at: float = -math.inf
+class Synchronizer:
+    """Calls `emit(anchor, parts)` for each anchor in turn, with the nearest message of each partner that has one.
 
-
-@dataclass
-class _Set:
-    anchor: Any
-    arrived_at: float
-    parts: dict[str, Any] = field(default_factory=dict)
-
-
-class DeadlineSynchronizer:
-    """Calls `emit(anchor, parts)`, where `parts` holds the optional inputs that matched the anchor's stamp.
-
-    `optional` gives each input its source and its tolerance in seconds. A source is a filter that also says
-    whether it is `connected`, and a `standby`. Call `poll` often: deadlines pass only then. If the inputs are
-    `required`, a deadline only marks them as missing.
+    Call `poll` once all that has arrived is in, and often while it is `waiting`.
+    `due(anchor, parts)` names the partners that are to come at all.
     """
 
     def __init__(
         self,
-        anchor: Any,
-        optional: Mapping[str, tuple[Any, float]],
+        anchor: Stream,
+        partners: Mapping[str, Stream],
+        emit: Callable[[Any, Parts], None],
         deadline: float,
-        emit: Callable[[Any, dict[str, Any]], None],
-        required: bool = False,
+        due: Callable[[Any, Parts], Collection[str]] | None = None,
+        insists: bool = False,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._required = required
-        self._deadline, self._emit, self._clock = deadline, emit, clock
-        self._waiting: dict[int, _Set] = {}
-        self._arrivals: OrderedDict[int, float] = OrderedDict()
-        self._branches: dict[str, _Branch] = {}
-        self._excused: dict[int, Collection[str]] = {}
+        """One that `insists` waits for a partner even after it has missed its deadline."""
+        self.anchor, self.partners, self.deadline = anchor, partners, deadline
+        self._emit, self._due, self._insists, self._clock = emit, due, insists, clock
+        # The stamp and the time of arrival of each recent anchor, the waiting ones last.
+        self._arrivals: deque[tuple[int, float]] = deque(maxlen=anchor.cache_size)
+        self._released: int | None = None
         anchor.registerCallback(self._open)
-        for name, (source, tolerance) in optional.items():
-            source.registerCallback(self._notice_rewind, name)
-            pairs = ApproximateTimeSynchronizer([anchor, source], QUEUE, tolerance)
-            pairs.registerCallback(self._join, name)
-            source.registerCallback(lambda _: self.poll())
-            self._branches[name] = _Branch(source, pairs, alive=not source.standby)
-        anchor.registerCallback(lambda _: self.poll())
+        for stream in partners.values():
+            stream.registerCallback(self._hear, stream)
 
     @property
-    def missing(self) -> list[Any]:
-        """The sources that have a publisher, but missed their deadline and have not come back."""
-        return [b.source for b in self._branches.values() if b.source.connected and not (b.alive or b.source.standby)]
+    def missing(self) -> list[Source]:
+        """The sources that have a publisher, and of which the last set had nothing."""
+        return [s.source for s in self.partners.values() if s.missed and s.source.connected and not s.source.standby]
 
     @property
     def waiting(self) -> bool:
-        return bool(self._waiting) and not self._required
-
-    def retune(self, optional: Mapping[str, tuple[Any, float]], deadline: float) -> None:
-        self._deadline = deadline
-        for name, (_, tolerance) in optional.items():
-            self._branches[name].pairs.slop = Duration(seconds=tolerance)
-
-    def excuse(self, stamp: int, names: Collection[str]) -> None:
-        """These inputs are known not to come for this stamp, so they are not waited for."""
-        self._excused = dict([*self._excused.items(), (stamp, names)][-QUEUE:])
-        self.poll()
+        return bool(self.anchor.cache_msgs)
 
     def poll(self) -> None:
-        for branch in self._branches.values():
-            branch.alive &= branch.source.connected or not branch.source.standby
-        for stamp in reversed(self._waiting):
-            if not self._awaited(self._waiting[stamp]):
-                self._release(stamp)
-                return
-        if self._waiting:
-            stamp, oldest = next(iter(self._waiting.items()))
-            for branch in self._awaited(oldest):
-                # Counted from its last match too, since a fast camera has images that no scan belongs to.
-                if self._clock() > max(oldest.arrived_at, branch.matched_at) + branch.delay + self._deadline:
-                    branch.alive = False
-            if not self._awaited(oldest):
-                self.poll()
-
-    def _awaited(self, pending: _Set) -> list[_Branch]:
-        settled = (*pending.parts, *self._excused.get(stamp_of(pending.anchor), ()))
-        absent = (branch for name, branch in self._branches.items() if name not in settled)
-        return [branch for branch in absent if self._required or (branch.alive and branch.source.connected)]
-
-    def _release(self, stamp: int) -> None:
-        """Older sets are dropped: the newest frame wins."""
-        chosen = self._waiting[stamp]
-        self._waiting = {later: pending for later, pending in self._waiting.items() if later > stamp}
-        self._excused = {later: names for later, names in self._excused.items() if later > stamp}
-        self._emit(chosen.anchor, chosen.parts)
+        while self.anchor.cache_msgs and self._take_first():
+            pass
 
     def _open(self, anchor: Any) -> None:
-        """A dropped set hands on its waiting time, or a short loop or a fast camera would put the deadline off."""
-        stamp, since = stamp_of(anchor), self._clock()
-        if self._arrivals and stamp <= next(reversed(self._arrivals)):
-            since = min((dropped.arrived_at for dropped in self._waiting.values()), default=since)
-            self._waiting.clear()
-            self._arrivals.clear()
-            self._excused = {same: names for same, names in self._excused.items() if same == stamp}
-            for branch in self._branches.values():
-                branch.pairs.queues[0].clear()
-        self._waiting[stamp], self._arrivals[stamp] = _Set(anchor, since), self._clock()
-        if len(self._arrivals) > QUEUE and (dropped := self._waiting.pop(self._arrivals.popitem(last=False)[0], None)):
-            next(iter(self._waiting.values())).arrived_at = dropped.arrived_at
+        self.anchor.heard_at = self._clock()
+        self._arrivals.append((stamp_of(anchor), self.anchor.heard_at))
 
-    def _notice_rewind(self, message: Any, name: str) -> None:
-        """A full queue drops its lowest stamp, which after a bag loops would be every new message."""
-        queue = self._branches[name].pairs.queues[1]
-        if queue and stamp_of(message) < max(queue):
-            queue.clear()
+    def _hear(self, message: Any, stream: Stream) -> None:
+        """A partner is alive while it matches an anchor, even one that has gone on without it."""
+        stream.heard_at, stamp, first = self._clock(), stamp_of(message), None
+        for anchored, arrived in reversed(self._arrivals):
+            if abs(anchored - stamp) <= stream.tolerance * 1e9 and (first is None or anchored < first[0]):
+                first = anchored, arrived
+            elif first:
+                break
+        if first:
+            stream.note_match(stream.heard_at - first[1])
 
-    def _join(self, anchor: Any, message: Any, name: str) -> None:
-        branch, stamp, now = self._branches[name], stamp_of(anchor), self._clock()
-        delay = now - self._arrivals.get(stamp, now)
-        branch.alive, branch.matched_at = True, now
-        branch.delay = min(max(delay, DECAY * branch.delay), MAX_DELAY)
-        if stamp in self._waiting:
-            self._waiting[stamp].parts[name] = message
+    def _take_first(self) -> bool:
+        anchor = self.anchor.cache_msgs[0]
+        stamp, waited = stamp_of(anchor), self._clock() - self._arrivals[-len(self.anchor.cache_msgs)][1]
+        if self._released is not None and stamp <= self._released:
+            for stream in self.partners.values():
+                stream.start_again(self._released, stamp)
+            self._released = None
+        parts = self._parts_at(stamp)
+        due = self._due(anchor, parts) if self._due else self.partners
+        awaited = [name for name in due if self._awaits(self.partners[name], stamp, waited)]
+        full = len(self.anchor.cache_msgs) == self.anchor.cache_size
+        if (awaited or self._undecided(stamp, parts, waited)) and not full:
+            return False
+        self.anchor.drop_first()
+        self._release(anchor, parts, due)
+        self._released = stamp
+        for stream in self.partners.values():
+            stream.drop_before(stamp)
+        return True
+
+    def _parts_at(self, stamp: int) -> Parts:
+        return {name: part for name, stream in self.partners.items() if (part := stream.nearest(stamp)) is not None}
+
+    def _awaits(self, stream: Stream, stamp: int, waited: float) -> bool:
+        if not stream.source.connected:
+            stream.alive &= not stream.source.standby
+            return self._insists and not stream.settled(stamp)
+        if stream.settled(stamp):
+            return False
+        if waited > stream.delay + self.deadline:
+            stream.alive, stream.missed = False, True
+        return stream.alive or self._insists
+
+    def _undecided(self, stamp: int, parts: Parts, waited: float) -> bool:
+        return False
+
+    def _release(self, anchor: Any, parts: Parts, due: Collection[str]) -> None:
+        for name, stream in self.partners.items():
+            stream.missed = name in due and name not in parts
+            if name in parts and stream.heard_at <= self._arrivals[-1 - len(self.anchor.cache_msgs)][1]:
+                stream.note_match(0)
+        self._emit(anchor, parts)

@@ -1,4 +1,4 @@
-"""The names of the input topics. Imports no ROS, for the launch file and --help."""
+"""The names of the input topics and of our own TF frame. Imports no ROS, for the launch file and --help."""
 
 NAMESPACE = "road_depth"
 INPUTS = {
@@ -10,3 +10,10 @@ INPUTS = {
     "odom": "/odom",
     "depth": "/left/depth_registered",
 }
+# The inputs that are not the left camera's or odometry.
+SENSOR_OF = {"points": "lidar", "right_image": "stereo", "right_info": "stereo", "depth": "stereo"}
+
+
+def viewpoint_of(namespace: str) -> str:
+    """The name of the TF frame that RViz looks from."""
+    return "_".join([*filter(None, namespace.split("/")), "view"])

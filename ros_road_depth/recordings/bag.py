@@ -1,126 +1,130 @@
-"""A bag's messages, matched into frames."""
+"""A bag as frames: its messages are played to the same pairing as a running node's, on the recording's clock."""
 
 import logging
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration
-from ros_road_depth.geometry.reduction import depth_for
-from ros_road_depth.messages.cameras import View, decode_info
-from ros_road_depth.messages.clouds import Sweep, decode_cloud
+from ros_road_depth.messages.assembly import Pairing, noting
+from ros_road_depth.messages.cameras import decode_info
 from ros_road_depth.messages.extrinsics import Extrinsics
-from ros_road_depth.messages.frames import INPUT_TYPES
 from ros_road_depth.messages.headers import stamp_of
-from ros_road_depth.messages.images import decode_depth
-from ros_road_depth.messages.intake import take_picture
-from ros_road_depth.messages.poses import nearest
+from ros_road_depth.messages.pairing import FramePairer
+from ros_road_depth.messages.streams import Source
+from ros_road_depth.messages.topics import INPUTS, SENSOR_OF
 from ros_road_depth.recordings.bag_file import BagFile
+from ros_road_depth.recordings.bag_transforms import BagTransforms
 from ros_road_depth.recordings.recording import Entry
 from ros_road_depth.settings import Settings
 
-# How far apart, in nanoseconds of recording time, the messages of one frame may have been written.
-WINDOW = 600_000_000
-MAX_KEPT = 200
+# Seconds of the recording that a late message is waited for, since offline nobody is kept waiting.
+PATIENCE = 1.2
 _log = logging.getLogger(__name__)
 
 
 class Bag:
-    """Each left image is a frame, with the nearest right image and scan. Only a short window is held in memory."""
+    """Only a short window is held in memory. Its length counts the left images, of which a fast camera has spare."""
 
     sequential = True
 
     def __init__(
-        self, path: Path, calibration: Calibration | None, topics: Mapping[str, str], settings: Settings
+        self,
+        path: Path,
+        calibration: Calibration | None,
+        topics: Mapping[str, str],
+        settings: Settings,
+        strict: bool = True,
     ) -> None:
-        self.file, self._settings, self._notices = BagFile(path, topics), settings, set[str]()
-        self._extrinsics = Extrinsics(calibration, self.file.transforms)
+        self.file, self._calibration, self._notices = BagFile(path, topics, strict), calibration, set[str]()
+        self._settings = settings.changed({"sync.deadline": max(settings.sync.deadline, PATIENCE)})
 
     def calibration(self) -> Calibration:
-        """The LiDAR's pose by /tf_static, between the frames that the bag's own messages name."""
-        first: dict[str, Any] = {}
+        """The LiDAR's pose by the bag's TF, between the frames that its own messages name."""
+        first, transforms = dict[str, Any](), BagTransforms(self.file.static_transforms)
         for name, _, message in self.file:
             if {"points", "left_info"} <= (first := {name: message} | first).keys():
                 view, lidar_frame = decode_info(first["left_info"]), first["points"].header.frame_id
-                pose = self._extrinsics.lidar_to_camera(lidar_frame, view)
+                pose = Extrinsics(self._calibration, transforms).lidar_to_camera(lidar_frame, view)
                 return Calibration(pose, lidar_frame=lidar_frame, camera_frame=view.header.frame_id)
         raise InputError(f"the bag {self.file.path} needs a cloud and a CameraInfo to serve as a calibration")
 
     def __len__(self) -> int:
-        return self.file.left_images
+        return self.file.frames
 
     def __iter__(self) -> Iterator[Entry]:
-        recent: dict[str, deque[tuple[int, Any]]] = {name: deque(maxlen=MAX_KEPT) for name in INPUT_TYPES}
-        lefts, damage = recent["left_image"], list[str]()
-        for name, written, message in self._messages_until_damage(damage):
-            while lefts and (written - lefts[0][0] > WINDOW or len(lefts) == MAX_KEPT):
-                yield self._entry(lefts.popleft()[1], recent)
-            kept = recent[name]
-            kept.append(
-                (written, _sweep_or_error(message, self._settings.sync.lidar_offset) if name == "points" else message)
-            )
-            while name != "left_image" and written - kept[0][0] > 2 * WINDOW:
-                kept.popleft()
-        while lefts:
-            yield self._entry(lefts.popleft()[1], recent)
+        """The frames that have a left image."""
+        if "left_image" not in self.file.topics:
+            raise InputError(f"the bag {self.file.path} has no Image topic")
+        return self._entries(("lidar", "stereo"), needs_camera=True)
+
+    def everything(self, sensors: tuple[str, ...]) -> Iterator[Entry]:
+        """What nodes that use `sensors` would work on: the sweeps of a camera that is silent or refused too."""
+        return self._entries(sensors, needs_camera=False)
+
+    def _entries(self, sensors: tuple[str, ...], needs_camera: bool) -> Iterator[Entry]:
+        damage = list[str]()
+        for pairing, age in self._pairings(sensors, damage):
+            if "left_image" in pairing.parts or not needs_camera:
+                yield Entry(str(pairing.stamp), partial(_load, pairing, age, needs_camera))
         for error in damage:
             yield Entry("at the end", partial(_fail, error))
 
-    def _messages_until_damage(self, damage: list[str]) -> Iterator[tuple[str, int, Any]]:
-        with _noting(damage):
-            yield from self.file
+    def _pairings(self, sensors: tuple[str, ...], damage: list[str]) -> Iterator[tuple[Pairing, float]]:
+        """Each with the seconds from its stamp to when it was recorded."""
+        used = {name for name in self.file.topics if SENSOR_OF.get(name, "camera") in ("camera", *sensors)}
+        sources = {name: Source(connected=name in used) for name in INPUTS}
+        transforms, ready, now = BagTransforms(self.file.static_transforms), deque[Pairing](), 0.0
+        extrinsics, ages = Extrinsics(self._calibration, transforms), deque[float](maxlen=5)
+        pairer = FramePairer(sources, lambda: extrinsics, self._settings, ready.append, self._notice, lambda: now)
+        # A sweep is timed by when it faced the camera, which a sweep before the first CameraInfo could not be.
+        pairer.infos["left"].extend(self._first_info())
 
-    def _entry(self, left: Any, recent: Mapping[str, deque[tuple[int, Any]]]) -> Entry:
-        around = {name: [message for _, message in reversed(kept)] for name, kept in recent.items()}
-        return Entry(str(stamp_of(left)), partial(self._frame, left, around))
+        def paired() -> Iterator[tuple[Pairing, float]]:
+            pairer.poll()
+            while ready:
+                self._notice_missing(pairer, ready[0])
+                yield ready.popleft(), min(ages, default=0)
 
-    def _frame(self, left: Any, around: Mapping[str, list[Any]]) -> Frame:
-        stamp, sync = stamp_of(left), self._settings.sync
-        image, view = take_picture(left, around["left_info"], "left", self._settings.camera)
-        parts: dict[str, Any] = {"problems": []}
-        with _noting(parts["problems"]):
-            if right := self._partner("right_image", around["right_image"], stamp, sync.stereo_tolerance):
-                picture, right_view = take_picture(right, around["right_info"], "right", self._settings.camera)
-                parts.update(right=picture, rig=view.rig_with(right_view))
-            if depth := self._partner("depth", around["depth"], stamp, sync.stereo_tolerance):
-                parts["depth"] = depth_for(view.camera, decode_depth(depth))
-        with _noting(parts["problems"]):
-            parts |= self._lidar(view, around)
-        return Frame(str(stamp), stamp, view.camera, image, **parts)
+        with noting(damage):
+            for name, written, message in self.file:
+                now = written / 1e9
+                if name == "tf":
+                    for transform in message:
+                        transforms.add(transform)
+                elif name in used:
+                    if name == "left_image":
+                        ages.append((written - stamp_of(message)) / 1e9)
+                    sources[name].signalMessage(message)
+                yield from paired()
+        now = math.inf
+        yield from paired()
 
-    def _lidar(self, view: View, around: Mapping[str, list[Any]]) -> dict[str, Any]:
-        stamp, sweeps, parts = stamp_of(view), [], dict[str, Any]()
-        for sweep in around["points"]:
-            near = isinstance(sweep, Sweep) and abs(stamp_of(sweep) - stamp) < WINDOW / 2
-            sweeps.append(
-                sweep.facing(self._extrinsics.lidar_to_camera(sweep.header.frame_id, view)) if near else sweep
-            )
-        if sweep := self._partner("points", sweeps, stamp, self._settings.sync.scan_tolerance):
-            if isinstance(sweep, _BadCloud):
-                raise sweep.error
-            lidar_frame = sweep.header.frame_id
-            parts.update(
-                scan=sweep.seen_from(stamp), lidar_to_camera=self._extrinsics.lidar_to_camera(lidar_frame, view)
-            )
-            try:
-                parts["motion"] = self._extrinsics.lidar_motion(lidar_frame, view, around["odom"])
-            except InputError as error:
-                self._notice(f"scans are not deskewed: {error}")
-        return parts
+    def _first_info(self) -> list[Any]:
+        start = None
+        with suppress(InputError):
+            for name, written, message in takewhile(lambda _: "left_info" in self.file.topics, self.file):
+                if name == "left_info" or written - (start := start or written) > PATIENCE * 1e9:
+                    return [message] * (name == "left_info")
+        return []
 
-    def _partner(self, name: str, messages: list[Any], stamp: int, tolerance: float) -> Any:
-        partner = nearest(messages, stamp, tolerance * 1e9)
-        if partner is None and messages and name not in self._notices:
-            self._notices.add(name)
-            offset = (stamp_of(nearest(messages, stamp, math.inf)) - stamp) / 1e9
-            _log.warning("an image has no partner on %s: the nearest is %+.3f s away", self.file.topics[name], offset)
-        return partner
+    def _notice_missing(self, pairer: FramePairer, pairing: Pairing) -> None:
+        for name in ("points", "right_image", "depth"):
+            stream = pairer.synchronizer.partners[name]
+            if stream.stamps and stream.missed and name not in pairing.parts and name not in self._notices:
+                offset = min((stamp - pairing.stamp for stamp in stream.stamps), key=abs) / 1e9
+                self._notices.add(name)
+                self._notice(
+                    f"an image has no partner on {self.file.topics[name]}: the nearest is {offset:+.3f} s away"
+                )
 
     def _notice(self, text: str) -> None:
         if text not in self._notices:
@@ -128,28 +132,12 @@ class Bag:
             _log.warning(text)
 
 
-@contextmanager
-def _noting(problems: list[str]) -> Iterator[None]:
-    """As among the nodes, a frame goes on without a sensor whose message is refused."""
-    try:
-        yield
-    except InputError as error:
-        problems.append(str(error))
-
-
-class _BadCloud:
-    """Stands in for a cloud, so that its error fails only the frame that it belongs to."""
-
-    def __init__(self, header: Any, error: InputError) -> None:
-        self.header, self.error = header, error
+def _load(pairing: Pairing, age: float, needs_camera: bool) -> Frame:
+    frame = pairing.frame()
+    if frame.camera is None and (needs_camera or frame.scan is None):
+        raise InputError(frame.problems[0])
+    return replace(frame, age=age)
 
 
 def _fail(reason: str) -> Frame:
     raise InputError(reason)
-
-
-def _sweep_or_error(message: Any, offset: float) -> Any:
-    try:
-        return decode_cloud(message, offset)
-    except InputError as error:
-        return _BadCloud(message.header, error)

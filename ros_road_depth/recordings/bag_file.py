@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import deserialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
@@ -13,32 +14,37 @@ from rosbags.typesys import Stores, get_typestore
 from ros_road_depth.errors import InputError
 from ros_road_depth.messages.headers import header_at, stamp_of
 from ros_road_depth.recordings.bag_repair import readable
-from ros_road_depth.recordings.bag_topics import StaticTransforms, find_inputs, message_type
+from ros_road_depth.recordings.bag_topics import find_inputs, message_type
 from ros_road_depth.recordings.sources import BAG_SUFFIXES
 
 _ROS2_TYPES = get_typestore(Stores.ROS2_HUMBLE)
 
 
 class BagFile:
-    def __init__(self, path: Path, topics: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, topics: Mapping[str, str], strict: bool = True) -> None:
+        """Unless `strict`, those of `topics` that the bag lacks are looked for by type."""
         self.path, self._scratch = path, TemporaryDirectory()
         self._parts: list[Path] = []
         with self._open() as reader:
-            self.topics = find_inputs({c.topic: c.msgtype for c in reader.connections}, topics)
-            self.left_images = sum(c.msgcount for c in reader.connections if c.topic == self.topics["left_image"])
+            self.types = {c.topic: c.msgtype for c in reader.connections}
+            self.topics = find_inputs(self.types, {n: t for n, t in topics.items() if strict or t in self.types})
+            leading = self.topics.get("left_image") or self.topics["points"]
+            self.frames = sum(c.msgcount for c in reader.connections if c.topic == leading)
             static = [c for c in reader.connections if c.topic.endswith("tf_static")]
             # No connections would mean all of them.
             records = reader.messages(static) if static else ()
             messages: list[Any] = [reader.deserialize(raw, c.msgtype) for c, _, raw in records]
-        self.transforms = StaticTransforms(transform for message in messages for transform in message.transforms)
+        self.static_transforms = [one for message in messages for one in _transforms_in(message)]
 
     def __iter__(self) -> Iterator[tuple[str, int, Any]]:
-        """Each input's name, its time of recording, and the message."""
-        names = {topic: name for name, topic in self.topics.items()}
+        """Each input's name, its time of recording, and the message. /tf goes by the name `tf`, as a list."""
+        names = {"/tf": "tf", "tf": "tf"} | {topic: name for name, topic in self.topics.items()}
         with self._open() as reader:
             for connection, written, raw in reader.messages([c for c in reader.connections if c.topic in names]):
+                if (name := names[connection.topic]) == "tf":
+                    yield name, written, _transforms_in(reader.deserialize(raw, connection.msgtype))
+                    continue
                 cdr = raw if reader.is2 else _ROS2_TYPES.ros1_to_cdr(raw, connection.msgtype)
-                name = names[connection.topic]
                 message = deserialize_message(bytes(cdr), message_type(name, connection.msgtype))
                 if not stamp_of(message):
                     message.header = header_at(written, message.header.frame_id)
@@ -62,3 +68,16 @@ class BagFile:
             return [self.path]
         files = [self.path] if self.path.is_file() else sorted(self.path.iterdir())
         return [readable(file, Path(self._scratch.name)) for file in files if file.suffix in BAG_SUFFIXES]
+
+
+def _transforms_in(message: Any) -> list[TransformStamped]:
+    """Through rosbags' own types, because a standalone install has no tf2_msgs."""
+    transforms = []
+    for given in message.transforms:
+        one = TransformStamped(header=header_at(stamp_of(given), given.header.frame_id))
+        one.child_frame_id = given.child_frame_id
+        for part, axes in (("translation", "xyz"), ("rotation", "xyzw")):
+            for axis in axes:
+                setattr(getattr(one.transform, part), axis, float(getattr(getattr(given.transform, part), axis)))
+        transforms.append(one)
+    return transforms

@@ -1,6 +1,7 @@
 """Writing bags that `ros2 bag play` replays."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from ros_road_depth.errors import InputError
 
+_TF = "tf2_msgs/msg/TFMessage"
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -37,13 +39,18 @@ class BagWriter:
         kind = type(message)
         self._write(topic, f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}", serialize_message(message), time)
 
-    def write_static(self, transform: TransformStamped, time: int) -> None:
+    def write_static(self, transforms: Sequence[TransformStamped], time: int) -> None:
+        """All of them each time, since a latched topic keeps only its last message."""
+        self._write("/tf_static", _TF, self._tf_message(transforms), time, _LATCHED)
+
+    def write_moving(self, transform: TransformStamped, time: int) -> None:
+        self._write("/tf", _TF, self._tf_message([transform]), time)
+
+    def _tf_message(self, transforms: Sequence[TransformStamped]) -> Any:
         """Built through rosbags, because a standalone install has no tf2_msgs."""
-        kind = "tf2_msgs/msg/TFMessage"
-        entry: Any = self._types.deserialize_cdr(serialize_message(transform), "geometry_msgs/msg/TransformStamped")
-        self._write(
-            "/tf_static", kind, self._types.serialize_cdr(self._types.types[kind]([entry]), kind), time, _LATCHED
-        )
+        kind = "geometry_msgs/msg/TransformStamped"
+        entries: list[Any] = [self._types.deserialize_cdr(serialize_message(one), kind) for one in transforms]
+        return self._types.serialize_cdr(self._types.types[_TF](entries), _TF)
 
     def _write(self, topic: str, kind: str, content: Any, time: int, *qos: Qos) -> None:
         if topic not in self._connections:
@@ -62,8 +69,10 @@ def new_bag(path: Path) -> Iterator[BagWriter]:
     single = path.suffix == ".mcap"
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
         folder = Path(scratch) / path.stem
-        with Writer(
-            folder, version=8, storage_plugin=StoragePlugin.MCAP if single else StoragePlugin.SQLITE3
-        ) as writer:
-            yield BagWriter(writer)
+        storage = StoragePlugin.MCAP if single else StoragePlugin.SQLITE3
+        try:
+            with Writer(folder, version=8, storage_plugin=storage) as writer:
+                yield BagWriter(writer)
+        except sqlite3.Error as error:
+            raise InputError(f"{path} cannot be written: {error}") from error
         (next(folder.glob("*.mcap")) if single else folder).rename(path)

@@ -1,13 +1,14 @@
 """KITTI raw drives, odometry sequences and benchmark folders."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.frame import Frame
+from ros_road_depth.frame import Axes, Frame
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
 from ros_road_depth.geometry.camera import Camera, StereoRig
 from ros_road_depth.geometry.scan import Motion, Scan, check_point_count
@@ -40,6 +41,12 @@ class KittiFolder:
         self._stamps = _read_stamps(path / ("image_02/timestamps.txt" if raw else "times.txt"))
         self._scan_stamps = _read_stamps(path / "velodyne_points/timestamps.txt")
 
+    def first_calibration(self) -> Calibration:
+        return self._calibration(next(iter(self._left)))
+
+    def _calibration(self, name: str) -> Calibration:
+        return self._shared_calibration or load_calibration(self.path / "calib" / f"{name}.txt")
+
     def __len__(self) -> int:
         return len(self._left)
 
@@ -48,7 +55,7 @@ class KittiFolder:
             yield Entry(name, partial(self._load, name, index))
 
     def _load(self, name: str, index: int) -> Frame:
-        calibration = self._shared_calibration or load_calibration(self.path / "calib" / f"{name}.txt")
+        calibration = self._calibration(name)
         assert calibration.left_projection is not None
         left = read_image(self._left[name])
         camera = Camera.from_projection(calibration.left_projection, left.shape[1], left.shape[0])
@@ -64,7 +71,9 @@ class KittiFolder:
             scan = Scan.from_xyz(xyz, facing_forward + _sweep_times(xyz))
         lidar_to_camera = (self._extrinsics or calibration).lidar_to_camera
         frame = Frame(name, stamp, camera, left, right, rig, scan, lidar_to_camera, self._motion(name, calibration))
-        return frame.reduced(self._camera)
+        names = self._extrinsics or calibration
+        axes = Axes(names.camera_frame, names.lidar_frame)
+        return replace(frame, axes=axes, isolated=not self.sequential).reduced(self._camera)
 
     def _motion(self, name: str, calibration: Calibration) -> Motion | None:
         path = self.path / "oxts/data" / f"{name}.txt"

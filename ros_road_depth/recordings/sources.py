@@ -1,17 +1,28 @@
 """Opening whatever the user names as INPUT."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
 from ros_road_depth.geometry.reduction import factor_for, reduced_camera
 from ros_road_depth.recordings.kitti import KittiFolder
-from ros_road_depth.recordings.recording import Recording
+from ros_road_depth.recordings.recording import Entry, Recording
 from ros_road_depth.settings import Settings
 
 SIMULATED = "simulated"
 BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
+_SHARED_FILES = ("calib.txt", "times.txt", "image_02/timestamps.txt", "velodyne_points/timestamps.txt")
+_FRAME_FOLDERS = (
+    "image_2",
+    "image_3",
+    "velodyne",
+    "calib",
+    "image_02/data",
+    "image_03/data",
+    "velodyne_points/data",
+    "oxts/data",
+)
 
 
 def is_bag(path: Path) -> bool:
@@ -19,12 +30,14 @@ def is_bag(path: Path) -> bool:
 
 
 def open_calibration(path: Path, topics: Mapping[str, str] | None = None) -> Calibration:
-    """A calibration file, or a bag for its /tf_static."""
+    """A calibration file, a bag for its /tf_static, or a KITTI folder for that of its first frame."""
+    if (path / "image_02").is_dir() or (path / "image_2").is_dir():
+        return KittiFolder(path, None, Settings().camera).first_calibration()
     if not is_bag(path):
         return load_calibration(path)
     from ros_road_depth.recordings.bag import Bag
 
-    return Bag(path, None, topics or {}, Settings()).calibration()
+    return Bag(path, None, topics or {}, Settings(), strict=False).calibration()
 
 
 def open_recording(
@@ -51,3 +64,21 @@ def open_recording(
         f"{path} is not a KITTI raw drive (image_02/), an odometry sequence or benchmark folder (image_2/), "
         f"or a bag ({', '.join(BAG_SUFFIXES)})"
     )
+
+
+def entries_for(recording: Recording, sensors: tuple[str, ...]) -> Iterator[Entry]:
+    """All that nodes would work on, which for a bag includes the sweeps that have no image."""
+    everything = getattr(recording, "everything", None)
+    return everything(sensors) if everything else iter(recording)
+
+
+def files_of(path: Path) -> dict[Path, str | None]:
+    """The files that an INPUT or a calibration consists of, each with the name of the one frame it belongs to."""
+    path = path.resolve()
+    if is_bag(path):
+        parts = (path, *path.glob("*"))
+        return {file: None for file in parts if file.suffix in BAG_SUFFIXES or file.name == "metadata.yaml"}
+    days = [folder for folder in (path, path.parent) if (folder / "calib_cam_to_cam.txt").exists()]
+    shared = [*(file for day in days[:1] for file in day.glob("calib_*.txt")), *(path / name for name in _SHARED_FILES)]
+    files: dict[Path, str | None] = {file: None for file in (path, *shared) if file.is_file()}
+    return files | {file: file.stem for name in _FRAME_FOLDERS for file in sorted((path / name).glob("[!.]*"))}

@@ -11,19 +11,18 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.ros.hearing import Hearing
 
+HARDWARE = "ros_road_depth"
 REPORT_SECONDS = 1.0
 # How long an error stays in the diagnostics, and how often its source may log one.
 ERROR_SECONDS = 3.0
 
 
-class Health:
+class Diagnostics:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._name = node.get_fully_qualified_name().lstrip("/").replace("/", ": ")
-        self._hearing = Hearing(node, self._name)
         self._errors: dict[str, tuple[float, str]] = {}
         self._logged: dict[str, float] = {}
         self._notices: set[str] = set()
@@ -36,11 +35,14 @@ class Health:
         try:
             yield
         except InputError as error:
-            self._fail(source, f"{source}: {error}")
+            self.refuse(source, str(error))
         except Exception as error:
             if not self._node.context.ok():
                 raise
             self._fail(source, f"{source}: internal error: {error!r}", "\n" + format_exc())
+
+    def refuse(self, source: str, why: str) -> None:
+        self._fail(source, f"{source}: {why}")
 
     def count_frame(self) -> None:
         self._frames += 1
@@ -51,7 +53,6 @@ class Health:
             self._node.get_logger().warning(text)
 
     def report(self, level: bytes, summary: str, values: Mapping[str, str]) -> None:
-        self._hearing.check()
         now = time.monotonic()
         rate = (self._frames - self._frames_reported) / (now - self._reported_at)
         self._frames_reported, self._reported_at = self._frames, now
@@ -61,7 +62,7 @@ class Health:
         if errors := [text for when, text in self._errors.values() if now - when < ERROR_SECONDS]:
             level, summary = DiagnosticStatus.ERROR, "; ".join(errors)
         values = {"frames": str(self._frames), "rate_hz": f"{rate:.1f}", "errors": str(self._refused), **values}
-        status = DiagnosticStatus(level=level, name=self._name, message=summary, hardware_id="ros_road_depth")
+        status = DiagnosticStatus(level=level, name=self._name, message=summary, hardware_id=HARDWARE)
         status.values = [KeyValue(key=key, value=value) for key, value in values.items()]
         message = DiagnosticArray(status=[status])
         message.header.stamp = self._node.get_clock().now().to_msg()

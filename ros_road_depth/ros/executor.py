@@ -1,18 +1,38 @@
 """A single-threaded executor for subscriptions and timers, which leaves rarer work to rclpy's own."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import rclpy
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
-from ros_road_depth.ros.local import LOCAL
-
 WAIT_NANOSECONDS = 500_000_000
 # How often rclpy's executor may report QoS events, in seconds.
 EVENT_SECONDS = 1.0
+
+
+class LocalTopics:
+    """Topics between nodes of one process, whose messages are handed over as they are, without DDS."""
+
+    def __init__(self) -> None:
+        # For every topic that this process publishes.
+        self.listeners: dict[str, list[Callable[[Any], None]]] = {}
+        self._pending: deque[tuple[Callable[[Any], None], Any]] = deque()
+
+    def publish(self, topic: str, message: Any) -> None:
+        self._pending.extend((listener, message) for listener in self.listeners[topic])
+
+    def deliver(self) -> None:
+        """Apart from publishing, so that no node's callback runs inside another's."""
+        while self._pending:
+            listener, message = self._pending.popleft()
+            listener(message)
+
+
+LOCAL = LocalTopics()
 
 
 class LeanExecutor:
@@ -44,11 +64,13 @@ class LeanExecutor:
         for service in services:
             waiting.add_service(service.handle)
         waiting.wait(WAIT_NANOSECONDS)
-        for pointer in waiting.get_ready_entities("subscription"):
-            subscription = subscriptions[pointer]
-            if taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
+        ready = [subscriptions[pointer] for pointer in waiting.get_ready_entities("subscription")]
+        for subscription in ready:
+            # All that has queued up, or a fast topic such as /tf falls behind while frames are worked on.
+            for _ in range(subscription.qos_profile.depth or 1):
+                if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
+                    break
                 subscription.callback(taken[0])
-        LOCAL.deliver()
         for timer in timers:
             if timer.handle.is_timer_ready():
                 timer.handle.call_timer()
@@ -56,4 +78,6 @@ class LeanExecutor:
         if waiting.get_ready_entities("service") or time.monotonic() - self._stock_ran_at > EVENT_SECONDS:
             self._stock_ran_at = time.monotonic()
             self._stock.spin_once(timeout_sec=0)
-        LOCAL.deliver()
+        for node in self._nodes:
+            LOCAL.deliver()
+            node.work()

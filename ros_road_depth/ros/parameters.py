@@ -1,14 +1,18 @@
 """Settings as ROS parameters."""
 
+import json
 from collections.abc import Callable, Collection
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.settings import SENSORS, Settings, parse_sensors
 
+_LENT_TOPIC, _LATCHED = "frame/settings", QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _NOT_SETTINGS = ("use_sim_time", "start_type_description_service", "qos_overrides", "calibration", "sensors")
 
 
@@ -42,11 +46,11 @@ def declare_sensors(node: Node) -> tuple[str, ...]:
     return parse_sensors(declare_text(node, "sensors", ",".join(SENSORS), "The sensors in use."))
 
 
-def watch_settings(node: Node, settings: Settings, apply: Callable[[Settings], None]) -> None:
+def watch_settings(node: Node, current: Callable[[], Settings], apply: Callable[[Settings], None]) -> None:
     """A change that `apply` refuses is rejected with the reason, and changes nothing."""
 
     def on_change(parameters: list[Parameter]) -> SetParametersResult:
-        nonlocal settings
+        settings = current()
         try:
             changed = settings.changed(
                 {p.name: p.value for p in parameters if p.name.split(".")[0] not in _NOT_SETTINGS}
@@ -55,7 +59,24 @@ def watch_settings(node: Node, settings: Settings, apply: Callable[[Settings], N
                 apply(changed)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        settings = changed
+        except Exception as error:  # whatever it is, it must cost the change and not the node
+            return SetParametersResult(successful=False, reason=f"internal error: {error!r}")
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_change)
+
+
+def lend_settings(node: Node, names: Collection[str]) -> Callable[[Settings], None]:
+    """Returns a call that tells frame_sync these settings of this node, which frames are made by."""
+    publisher = node.create_publisher(String, _LENT_TOPIC, _LATCHED)
+
+    def tell(settings: Settings) -> None:
+        lent = {name: value for name, value, _ in settings.entries() if name.startswith(tuple(names))}
+        publisher.publish(String(data=json.dumps(lent)))
+
+    return tell
+
+
+def borrow_settings(node: Node, change: Callable[[str], None]) -> None:
+    """`change` gets a JSON object of names and values."""
+    node.create_subscription(String, _LENT_TOPIC, lambda message: change(message.data), _LATCHED)

@@ -14,23 +14,29 @@ from typing import Any
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import process_variables
-from ros_road_depth.ros.topology import executables_for, remappings
+from ros_road_depth.ros.topology import Respawns, executables_for, remappings
 
 STOP_SECONDS = 5
 _log = logging.getLogger(__name__)
 
 
 class NodeProcesses(dict[str, "subprocess.Popen[bytes]"]):
+    def __init__(self) -> None:
+        self._respawns: dict[str, Respawns] = {}
+
     def start(self, name: str, command: Any) -> None:
-        self[name] = subprocess.Popen(command, env={**os.environ, **process_variables(os.environ)})
+        respawns = self._respawns.setdefault(name, Respawns(name))
+        self[name] = subprocess.Popen(
+            command, env={**os.environ, **process_variables(os.environ), **respawns.variables}
+        )
 
     def restart_crashed(self) -> None:
-        """A node that a signal ended is started again. One that ended by itself would only do so again."""
         for name, process in self.items():
-            if (process.poll() or 0) < 0:
-                _log.warning("the node %s died of signal %d, and is started again", name, -process.returncode)
+            if (status := process.poll()) is not None:
+                if objection := self._respawns[name].objection(status):
+                    raise InputError(f"the node {objection}: its log above says why")
+                _log.warning("the node %s ended with status %d, and is started again", name, status)
                 self.start(name, process.args)
-        self.check()
 
     def check(self) -> None:
         for name, process in self.items():
@@ -58,8 +64,8 @@ def running_nodes(
     single_process: bool = False,
 ) -> Iterator[NodeProcesses]:
     """`parameters` go to every node, and win over the `params_file`."""
-    processes = NodeProcesses()
     with TemporaryDirectory() as scratch:
+        processes = NodeProcesses()
         # Through a file, as JSON, since a path on the command line would be parsed as YAML.
         overrides = Path(scratch) / "parameters.yaml"
         document = {"/**": {"ros__parameters": {**parameters, "sensors": ",".join(sensors)}}}

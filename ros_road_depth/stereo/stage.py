@@ -8,7 +8,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ros_road_depth.geometry.camera import StereoRig
+from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
@@ -37,6 +38,13 @@ class Disparity:
         """For a stereo camera that gives its own depth image, whose error follows the same law."""
         pixels = np.float32(focal_baseline) / np.where((depth > 0.01) & (depth < np.inf), depth, np.float32(np.nan))
         return cls(pixels, focal_baseline, np.full(depth.shape, PLAIN_CONFIDENCE, np.uint8))
+
+    @classmethod
+    def from_camera(cls, depth: Array, camera: Camera, settings: Settings) -> "Disparity":
+        """A stereo camera's own depth image, which stands in for the stereo stage."""
+        depth = depth_for(camera, depth)
+        camera.check_fits(depth, "depth image")
+        return cls.from_depth(depth, camera.fx * settings.fusion.camera_baseline)
 
     @cached_property
     def depth(self) -> Array:

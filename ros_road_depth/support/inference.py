@@ -11,7 +11,7 @@ import numpy as np
 from ros_road_depth.errors import InputError
 from ros_road_depth.settings import ComputeSettings
 from ros_road_depth.support.arrays import Array
-from ros_road_depth.support.resources import shipped
+from ros_road_depth.support.resources import shipped, user_path
 
 FORMAT_VERSION = 1
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
@@ -37,7 +37,7 @@ def gpu_providers(compute: ComputeSettings) -> list[str]:
 
 
 def model_path(own: str, shipped_name: str) -> Path:
-    return Path(own).expanduser() if own else shipped(f"models/{shipped_name}.onnx")
+    return user_path(own) if own else shipped(f"models/{shipped_name}.onnx")
 
 
 class Model:

@@ -1,54 +1,57 @@
-"""Chooses the frames that every branch works on, and passes them on under the left image's stamp."""
+"""Makes the frames that every branch works on, and passes them on under the left image's stamp."""
 
+import json
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
+from builtin_interfaces.msg import Time
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.health.exposure import FreezeWatch
-from ros_road_depth.messages.cameras import decode_info
-from ros_road_depth.messages.clouds import Sweep, decode_cloud, scan_message
+from ros_road_depth.health.stage import InputWatch
+from ros_road_depth.messages.assembly import Pairing
 from ros_road_depth.messages.frames import INPUT_TYPES
-from ros_road_depth.messages.headers import header_at, nanoseconds, stamp_of
-from ros_road_depth.messages.images import image_message, picture_type
-from ros_road_depth.messages.intake import take_picture
-from ros_road_depth.messages.outputs import Messages
+from ros_road_depth.messages.headers import nanoseconds, stamp_of
+from ros_road_depth.messages.images import picture_type
+from ros_road_depth.messages.outputs import FRAME_OUTPUTS, frame_messages
+from ros_road_depth.messages.pairing import FramePairer
 from ros_road_depth.messages.topics import INPUTS
-from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
+from ros_road_depth.ros import warm_up
+from ros_road_depth.ros.inputs import Input
+from ros_road_depth.ros.live_extrinsics import HAS_TF, LiveExtrinsics, StaticLinks
 from ros_road_depth.ros.pacing import Pacer
-from ros_road_depth.ros.parameters import declare_sensors
+from ros_road_depth.ros.parameters import borrow_settings, declare_sensors
 from ros_road_depth.ros.spin import spin
-from ros_road_depth.ros.stage_node import ABSENT_TOPIC, DONE_TOPIC, StageNode
-from ros_road_depth.ros.topology import FRAME
+from ros_road_depth.ros.stage_node import DONE_TOPICS, StageNode
+from ros_road_depth.settings import Settings
+
+# The inputs that are read only for one sensor, and while one output is wanted.
+_ON_DEMAND = {
+    "right_image": ("stereo", "frame/right/image_rect"),
+    "depth": ("stereo", "frame/depth"),
+    "points": ("lidar", "frame/points"),
+}
 
 
 class FrameSync(StageNode):
     def __init__(self) -> None:
-        super().__init__("frame_sync", ("camera",), {topic: INPUT_TYPES[name] for name, topic in FRAME.items()})
-        self.sensors, self._absent = declare_sensors(self), self.create_publisher(Header, ABSENT_TOPIC, 10)
-        self._pacer, self._freezes, self._extrinsics = Pacer(), FreezeWatch(), LiveExtrinsics(self)
-        # The infos stay subscribed while idle, since a driver may send only one.
-        self._infos = {side: self.camera_infos(INPUTS[f"{side}_info"], always=True) for side in ("left", "right")}
+        self._watch = InputWatch(Settings())
+        super().__init__("frame_sync", ("camera",), FRAME_OUTPUTS)
+        self.sensors, self._pacer, extrinsics = declare_sensors(self), Pacer(), LiveExtrinsics(self)
+        # TF must be listened to from the start. A bad file is reported with the first scan.
+        with suppress(InputError):
+            extrinsics()
+        self._links_to_tf = StaticLinks(self, extrinsics) if HAS_TF else None
+        sources = {name: self._source(name) for name in INPUT_TYPES}
+        for worker, topic in DONE_TOPICS.items():
+            self.create_subscription(Time, topic, partial(self._finished, worker), 10)
+        pairer = FramePairer(sources, extrinsics, self.settings, self._offer, self.diagnostics.notice)
+        self.start(sources["left_image"], pairer.synchronizer, pairer.poll, pairer.configure)
+        borrow_settings(self, self._borrow)
 
-        def source(name: str, sensor: str, kind: type, decode: Any) -> Any:
-            return self.input(INPUTS[name], kind, decode, lambda: sensor in self.sensors and self.wanted(FRAME[name]))
-
-        kinds = {name: picture_type(self.resolve_topic_name(INPUTS[name])) for name in ("left_image", "right_image")}
-        left = self.input(INPUTS["left_image"], kinds["left_image"], self._stamped)
-        right = source("right_image", "stereo", kinds["right_image"], self._stamped)
-        scans = source("points", "lidar", PointCloud2, self._sweep)
-        self.create_subscription(
-            Header, DONE_TOPIC, lambda done: self._pacer.finished(done.frame_id, nanoseconds(done.stamp)), 10
-        )
-        self.synchronize(
-            left, lambda s: {"right": (right, s.sync.stereo_tolerance), "scan": (scans, s.sync.scan_tolerance)}
-        )
-
-    def process(self, anchor: Any, parts: dict[str, Any]) -> None:
-        self._pacer.offer(stamp_of(anchor), partial(self._send, anchor, parts))
+    def configure(self, settings: Settings) -> None:
+        InputWatch(settings)(warm_up.FRAME)
+        self._watch.configure(settings)
 
     def poll(self) -> None:
         super().poll()
@@ -57,49 +60,45 @@ class FrameSync(StageNode):
     def details(self) -> dict[str, str]:
         return {"dropped_while_busy": str(self._pacer.dropped)}
 
+    def _borrow(self, changes: str) -> None:
+        with self.diagnostics.guard("settings"):
+            if (settings := self.settings.changed(json.loads(changes))) != self.settings:
+                self.apply(settings)
+
+    def _source(self, name: str) -> Input:
+        topic, kind = INPUTS[name], INPUT_TYPES[name]
+        if name.endswith("info"):
+            # These stay subscribed while idle, since a driver may send only one.
+            return self.input(topic, kind, self._stamped, lambda: True, depth=10)
+        if name == "odom":
+            return self.input(topic, kind, self._stamped, depth=50)
+        kind = picture_type(self.resolve_topic_name(topic)) if name.endswith("image") else kind
+        sensor, output = _ON_DEMAND.get(name, ("", ""))
+        return self.input(
+            topic, kind, self._stamped, (lambda: sensor in self.sensors and self.wanted(output)) if sensor else None
+        )
+
     def _stamped(self, message: Any) -> Any:
         if not stamp_of(message):
-            self.health.notice(
+            self.diagnostics.notice(
                 f"messages from {message.header.frame_id!r} have no stamp, so their arrival time is used"
             )
             message.header.stamp = self.get_clock().now().to_msg()
         return message
 
-    def _sweep(self, cloud: PointCloud2) -> Sweep:
-        sweep = decode_cloud(self._stamped(cloud), self.settings.sync.lidar_offset)
-        if not sweep.timed:
-            self.health.notice("the cloud has no usable per-point time, so all its points take the header's stamp")
-        # lidar_depth reports missing extrinsics. Here, the middle of the sweep will do.
-        with suppress(InputError, IndexError):
-            return sweep.facing(
-                self._extrinsics().lidar_to_camera(cloud.header.frame_id, decode_info(self._infos["left"][0]))
-            )
-        return sweep
+    def _finished(self, worker: str, stamp: Time) -> None:
+        self._pacer.finished(worker, nanoseconds(stamp))
 
-    def _send(self, left: Any, parts: dict[str, Any]) -> None:
-        with self.health.guard("frame"):
-            stamp, sweep = stamp_of(left), parts.get("scan")
-            taken = {"left": take_picture(left, self._infos["left"], "left", self.settings.camera)}
-            with self.health.guard("stereo"):
-                if "right" in parts:
-                    taken["right"] = take_picture(parts["right"], self._infos["right"], "right", self.settings.camera)
-            seen = {side: picture for side, (picture, _) in taken.items()}
-            if error := self._freezes.lost_right(stamp, seen["left"], seen.get("right"), sweep.scan if sweep else None):
-                del taken["right"]
-                with self.health.guard("stereo"):
-                    raise error
-            if absent := [sensor for sensor, there in (("lidar", sweep), ("stereo", "right" in taken)) if not there]:
-                self._absent.publish(header_at(stamp, ",".join(absent)))
-            messages: Messages = {}
-            for side, (picture, view) in taken.items():
-                view = view.under(header_at(stamp, view.header.frame_id))
-                messages[FRAME[f"{side}_info"]] = partial(getattr, view, "info")
-                messages[FRAME[f"{side}_image"]] = partial(image_message, picture, view.header)
-            if sweep:
-                messages[FRAME["points"]] = partial(
-                    scan_message, sweep.seen_from(stamp), header_at(stamp, sweep.header.frame_id)
-                )
-            self.publish(messages)
+    def _offer(self, pairing: Pairing) -> None:
+        self._pacer.offer(pairing.stamp, partial(self.timed, self._send, pairing))
+
+    def _send(self, pairing: Pairing) -> None:
+        frame, evidence = self._watch(pairing.frame())
+        for order, problem in enumerate(frame.problems):
+            self.diagnostics.refuse(f"input {order + 1}" if order else "input", problem)
+        if self._links_to_tf and frame.sensors:
+            self._links_to_tf.update(frame)
+        self.publish(frame_messages(frame, evidence))
 
 
 def main() -> int:

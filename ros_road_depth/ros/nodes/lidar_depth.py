@@ -7,32 +7,35 @@ import numpy as np
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, PointCloud2
 
-from ros_road_depth.errors import InputError
 from ros_road_depth.lidar.stage import LidarStage
 from ros_road_depth.messages.cameras import View, decode_info
 from ros_road_depth.messages.clouds import decode_cloud
+from ros_road_depth.messages.evidence import Context
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.outputs import lidar_messages, outputs_of
+from ros_road_depth.messages.poses import MAX_ODOMETRY_AGE, nearest
+from ros_road_depth.messages.streams import Stream
+from ros_road_depth.messages.synchronizer import Parts
 from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.live_extrinsics import LiveExtrinsics
 from ros_road_depth.ros.spin import spin
 from ros_road_depth.ros.stage_node import StageNode
-from ros_road_depth.ros.topology import FRAME
 from ros_road_depth.settings import Settings
 
 
 class LidarDepthNode(StageNode):
     def __init__(self) -> None:
         super().__init__("lidar_depth", ("lidar", "vehicle"), outputs_of("lidar"))
-        self._extrinsics = LiveExtrinsics(self)
-        self._odometry: deque[Odometry] = deque(maxlen=200)
-        self.input(INPUTS["odom"], Odometry, depth=20).registerCallback(self._odometry.appendleft)
-        views, clouds = (
-            self.input(FRAME["left_info"], CameraInfo, decode_info),
-            self.input(FRAME["points"], PointCloud2),
+        views = self.input("frame/left/camera_info", CameraInfo, decode_info)
+        clouds = Stream(self.input("frame/points", PointCloud2), self.settings.sync.scan_tolerance)
+        partners, frames = {"view": Stream(views), "cloud": clouds}, self.frames(views)
+        self._extrinsics, self._odometry = LiveExtrinsics(self), deque[Odometry](maxlen=200)
+        odometry = self.input(
+            INPUTS["odom"], Odometry, None, lambda: views.connected and not self.frame_sync.connected, 20
         )
-        self.synchronize(views, lambda settings: {"cloud": (clouds, settings.sync.scan_tolerance)}, required=True)
+        odometry.registerCallback(self._odometry.appendleft)
+        self.synchronize(views, frames, partners, self._process, due=self._due, insists=True)
 
     def configure(self, settings: Settings) -> None:
         stage = LidarStage(settings)
@@ -42,16 +45,21 @@ class LidarDepthNode(StageNode):
     def details(self) -> dict[str, str]:
         return {"completion": self.settings.lidar.completion}
 
-    def process(self, anchor: View, parts: dict[str, Any]) -> None:
-        extrinsics = self._extrinsics()
-        sweep, lidar_frame = decode_cloud(parts["cloud"]), parts["cloud"].header.frame_id
-        lidar_to_camera, motion = extrinsics.lidar_to_camera(lidar_frame, anchor), None
-        try:
-            motion = extrinsics.lidar_motion(lidar_frame, anchor, self._odometry)
-        except InputError as error:
-            self.health.notice(f"scans are not deskewed: {error}")
-        lidar = self._stage(sweep.seen_from(stamp_of(anchor)), lidar_to_camera, anchor.camera, motion)
-        self.publish(lidar_messages(anchor, lidar))
+    def _due(self, context: Context, _: Parts) -> tuple[str, ...]:
+        return ("view", "cloud") if {"camera", "lidar"} <= context.evidence.sensors else ()
+
+    def _process(self, context: Context, parts: Parts) -> None:
+        if self._due(context, parts) and len(parts) == 2:
+            view, cloud = parts["view"], parts["cloud"]
+            place = context.place or self._place_without_frame_sync(view, cloud.header.frame_id)
+            scan = decode_cloud(cloud).seen_from(stamp_of(view))
+            self.publish(
+                lidar_messages(view, self._stage(scan, place["lidar_to_camera"], view.camera, place["motion"]))
+            )
+
+    def _place_without_frame_sync(self, view: View, lidar_frame: str) -> dict[str, Any]:
+        odometry = nearest(self._odometry, stamp_of(view), MAX_ODOMETRY_AGE)
+        return self._extrinsics().lidar_place(lidar_frame, view, odometry, self.diagnostics.notice)
 
 
 def main() -> int:

@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import process_variables
+from ros_road_depth.settings import SENSORS
 from ros_road_depth.tools.cli import options
-from ros_road_depth.tools.doctor.findings import Finding
-from ros_road_depth.tools.doctor.install import check_install
+from ros_road_depth.tools.doctor.command import Checked
+from ros_road_depth.tools.doctor.install import Finding, check_install, has_ros_install
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -47,13 +48,15 @@ def _findings(arguments: argparse.Namespace) -> Iterator[Finding]:
 
 def _check_recording(arguments: argparse.Namespace, name: str) -> Iterator[Finding]:
     from ros_road_depth.recordings.bag import Bag
-    from ros_road_depth.tools.doctor.recording import check_frames, check_stamps, launch_command
+    from ros_road_depth.tools.doctor.recording import check_frames, check_stamps, sensors_in
 
     recording, settings = options.recording_of(arguments, name), options.settings_of(arguments)
+    present, chosen = sensors_in(recording), options.sensors_of(arguments)
+    sensors = tuple(sensor for sensor in SENSORS if sensor in present and sensor in ("camera", *chosen))
     if isinstance(recording, Bag):
         yield from check_stamps(recording.file, settings)
-    yield from check_frames(recording, settings, arguments.out)
-    if isinstance(recording, Bag):
-        yield Finding(
-            "ok", launch_command(recording.file.topics, arguments.calibration, None if arguments.live else name)
-        )
+    yield from check_frames(recording, settings, sensors, arguments.out)
+    topics = recording.file.topics if isinstance(recording, Bag) else {}
+    calibration = arguments.calibration and str(arguments.calibration)
+    checked = Checked(sensors, topics, options.changes_of(arguments), calibration, None if arguments.live else name)
+    yield Finding("ok", checked.command(has_ros_install()))

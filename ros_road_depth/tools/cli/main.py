@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
@@ -39,6 +40,10 @@ def main(argv: list[str] | None = None) -> int:
         command.set_defaults(execute=module.execute)
         module.add_options(command)
     arguments = parser.parse_args(argv)
+    return guarded(arguments.execute, arguments)
+
+
+def guarded(execute: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> int:
     os.environ.update({**LIBRARY_VARIABLES, **os.environ})
     logging.basicConfig(format="road-depth: %(message)s")
     logging.getLogger("ros_road_depth").setLevel(logging.INFO)
@@ -46,7 +51,7 @@ def main(argv: list[str] | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:
-        return int(arguments.execute(arguments))
+        return int(execute(arguments))
     except KeyboardInterrupt:
         return 130
     except (InputError, OSError) as error:

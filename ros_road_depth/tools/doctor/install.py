@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.settings import Settings
-from ros_road_depth.tools.doctor.findings import Finding
 
 _RIVALS = (("onnxruntime", "onnxruntime-gpu"), ("opencv-python", "opencv-python-headless", "opencv-contrib-python"))
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "error"]
+    text: str
 
 
 def installed_versions() -> dict[str, str]:
@@ -30,7 +35,7 @@ def check_packages(versions: dict[str, str], ros_install: bool) -> Iterator[Find
 
 
 def check_install(settings: Settings) -> Iterator[Finding]:
-    ros_install = find_spec("launch_ros") is not None
+    ros_install = has_ros_install()
     yield from check_packages(installed_versions(), ros_install)
     if not find_spec("rclpy"):
         yield Finding("error", "rclpy is missing: source ROS 2, or install the standalone extra")
@@ -47,3 +52,7 @@ def check_install(settings: Settings) -> Iterator[Finding]:
         yield Finding("error", str(error))
     if Path("/dev/shm").is_dir() and (free := shutil.disk_usage("/dev/shm").free // 2**20) < 600:
         yield Finding("warning", f"/dev/shm has {free} MB free, and the nodes need 600: give a container --shm-size=1g")
+
+
+def has_ros_install() -> bool:
+    return find_spec("launch_ros") is not None

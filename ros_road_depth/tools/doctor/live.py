@@ -11,22 +11,21 @@ import rclpy
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from ros_road_depth.messages.outputs import FRAME_OUTPUTS
 from ros_road_depth.recordings.bag_topics import find_inputs, message_type
 from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.ros.inputs import Input
 from ros_road_depth.ros.spin import ros_session
 from ros_road_depth.ros.topology import NODES
-from ros_road_depth.tools.doctor.findings import Finding
+from ros_road_depth.tools.doctor.install import Finding
 
-DISCOVERY_SECONDS, RECORDING_SECONDS = 2.0, 3.0
+DISCOVERY_SECONDS, QUIET_SECONDS, RECORDING_SECONDS = 10.0, 2.5, 3.0
 
 
 def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
     with ros_session([]), new_bag(path) as bag:
         node = Node("road_depth_doctor")
-        time.sleep(DISCOVERY_SECONDS)
-        offers = {topic: node.get_publishers_info_by_topic(topic) for topic, _ in node.get_topic_names_and_types()}
-        drivers = {topic: own[0] for topic, own in offers.items() if own and own[0].node_name not in NODES}
+        drivers = _discover(node)
 
         def keep(topic: str, message: Any) -> None:
             bag.write(topic, message, time.time_ns())
@@ -46,6 +45,25 @@ def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
 
             latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             node.create_subscription(TFMessage, "/tf_static", partial(keep, "/tf_static"), latched)
+            node.create_subscription(TFMessage, "/tf", partial(keep, "/tf"), 100)
         end = time.monotonic() + RECORDING_SECONDS
         while time.monotonic() < end:
             rclpy.spin_once(node, timeout_sec=0.1)
+
+
+def _discover(node: Node) -> dict[str, Any]:
+    """Each topic's first publisher that is none of ours, once there is a sensor's and no more appear."""
+    start = changed_at = time.monotonic()
+    drivers: dict[str, Any] = {}
+    while time.monotonic() - start < DISCOVERY_SECONDS:
+        time.sleep(0.2)
+        offers = {topic: node.get_publishers_info_by_topic(topic) for topic, _ in node.get_topic_names_and_types()}
+        ours = tuple(f"/{topic}" for topic in FRAME_OUTPUTS)
+        found = {
+            t: own[0] for t, own in offers.items() if own and own[0].node_name not in NODES and not t.endswith(ours)
+        }
+        changed_at, drivers = changed_at if found.keys() == drivers.keys() else time.monotonic(), found
+        has_sensor = any(one.topic_type.endswith(("Image", "PointCloud2")) for one in drivers.values())
+        if has_sensor and time.monotonic() - changed_at > QUIET_SECONDS:
+            break
+    return drivers

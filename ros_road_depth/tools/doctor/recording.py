@@ -1,23 +1,25 @@
 """Rates, stamps and calibration, from the first seconds of a recording."""
 
-import shlex
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.health.agreement import FRAMES, Agreement
+from ros_road_depth.health.agreement import FRAMES
 from ros_road_depth.messages.headers import stamp_of
-from ros_road_depth.messages.topics import INPUTS
+from ros_road_depth.messages.topics import SENSOR_OF
 from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.bag import Bag
 from ros_road_depth.recordings.bag_file import BagFile
 from ros_road_depth.recordings.recording import Recording
+from ros_road_depth.recordings.sources import entries_for
 from ros_road_depth.settings import Settings
 from ros_road_depth.support.files import write_png
 from ros_road_depth.support.pictures import returns_over_image
-from ros_road_depth.tools.doctor.findings import Finding
+from ros_road_depth.tools.doctor.install import Finding
 
 SECONDS = 5
 # More than transport and the length of a sweep explain.
@@ -28,13 +30,19 @@ def check_stamps(bag: BagFile, settings: Settings) -> Iterator[Finding]:
     seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
     start = None
     for name, written, message in bag:
+        if name == "tf":
+            continue
         if written - (start := start or written) > SECONDS * 1e9:
             break
         seen[name].append((written / 1e9, (stamp_of(message) - written) / 1e9))
     leads = {name: statistics.median(lead for _, lead in times) for name, times in seen.items()}
     for name, topic in bag.topics.items():
         span = seen[name][-1][0] - seen[name][0][0] if seen[name] else 0
-        offset = leads.get(name, 0) - leads.get("left_image", 0) + settings.sync.lidar_offset * (name == "points")
+        offset = (
+            leads.get(name, 0)
+            - leads.get("left_image", leads.get(name, 0))
+            + settings.sync.lidar_offset * (name == "points")
+        )
         if not seen[name]:
             yield Finding("warning", f"{topic} is silent for the first {SECONDS} s")
         elif abs(offset) > OTHER_CLOCK_SECONDS and not name.endswith("info"):
@@ -50,9 +58,22 @@ def check_stamps(bag: BagFile, settings: Settings) -> Iterator[Finding]:
             )
 
 
-def check_frames(recording: Recording, settings: Settings, picture: Path) -> Iterator[Finding]:
-    pipeline, agreement, findings = Pipeline(settings), Agreement(), {}
-    for entry in islice(recording, 3 * FRAMES):
+def sensors_in(recording: Recording) -> set[str]:
+    if isinstance(recording, Bag):
+        return {"camera", *(SENSOR_OF.get(name, "camera") for name in recording.file.topics)}
+    sensors = {"camera"}
+    for entry in islice(recording, FRAMES):
+        with suppress(InputError):
+            sensors |= entry.load().sensors
+    return sensors
+
+
+def check_frames(
+    recording: Recording, settings: Settings, sensors: tuple[str, ...], picture: Path
+) -> Iterator[Finding]:
+    pipeline, findings = Pipeline(settings, sensors=sensors), {}
+    agreement = pipeline.depth_watch.agreement
+    for entry in islice(entries_for(recording, sensors), 3 * FRAMES):
         try:
             frame = entry.load()
         except InputError as error:
@@ -60,8 +81,8 @@ def check_frames(recording: Recording, settings: Settings, picture: Path) -> Ite
             continue
         result = pipeline(frame)
         findings |= {problem: Finding("error", problem) for problem in result.problems}
-        if result.lidar and result.stereo:
-            agreement.add(frame.camera, result.lidar, result.stereo)
+        for reason in set(result.evidence.reasons) - {*result.problems, agreement.warning}:
+            findings.setdefault(reason.partition(":")[0][:20], Finding("error", reason))
         if result.lidar and "picture" not in findings:
             write_png(picture, returns_over_image(frame.left, result.lidar.sparse))
             findings["picture"] = Finding("ok", f"saved {picture}: the returns should lie on their objects")
@@ -74,11 +95,3 @@ def check_frames(recording: Recording, settings: Settings, picture: Path) -> Ite
         yield Finding("error", agreement.warning)
     elif agreement.share is not None:
         yield Finding("ok", f"LiDAR and stereo agree on {agreement.share:.0%} of the returns")
-
-
-def launch_command(topics: Mapping[str, str], calibration: Path | None, bag: str | None) -> str:
-    sensors = ["camera", *["lidar"] * ("points" in topics), *["stereo"] * bool({"right_image", "depth"} & set(topics))]
-    arguments = {"sensors": ",".join(sensors), "calibration": calibration, "bag": bag}
-    arguments |= {name: topic for name, topic in topics.items() if topic != INPUTS[name]}
-    given = [f"{name}:={value}" for name, value in arguments.items() if value]
-    return shlex.join(["ros2", "launch", "ros_road_depth", "pipeline.launch.py", *given])

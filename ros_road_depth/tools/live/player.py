@@ -1,27 +1,31 @@
-"""Publishes a recording on the input topics, at its own pace."""
+"""Publishes a recording on the input topics, at its own pace. A bag's messages go out as they were recorded."""
 
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
-from importlib.util import find_spec
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CompressedImage
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.frame import MAX_GAP
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.messages.frames import INPUT_TYPES, calibration_of, input_messages
-from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.headers import header_at, stamp_of
+from ros_road_depth.messages.images import decode_picture, image_message, picture_type
 from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.recordings.bag import Bag
 from ros_road_depth.recordings.recording import PERIOD, Recording
-from ros_road_depth.ros.readiness import wait_until
+from ros_road_depth.ros.live_extrinsics import HAS_TF
 
-# A longer gap between frames is not waited out.
-MAX_GAP = 500_000_000
-# A recording this short is decoded ahead, so that replaying it takes no time from the nodes.
-PRELOADED_PIXELS = 30_000_000
+# A recording of no more bytes is decoded ahead, so that replaying it takes no time from the nodes.
+PRELOADED_BYTES = 400_000_000
+# An input's name, its time in nanoseconds, and the message.
+Record = tuple[str, int, Any]
 _log = logging.getLogger(__name__)
 
 
@@ -34,65 +38,97 @@ class Player:
         calibration: Calibration | None = None,
         clock: bool = False,
     ) -> None:
-        self._node, self._recording = node, recording
+        self._node, self._recording, self._topics, self._given = node, recording, topics, calibration
         self._clock = node.create_publisher(Clock, "/clock", 10) if clock else None
-        self.failures = 0
-        self._given, self.calibration = calibration, Calibration()
-        first = next(self._decode(), None)
-        if first is None:
-            raise InputError("the recording has no frame that can be read")
-        self._topics, self._publishers, self.failures = topics, dict[str, Any](), 0
-        for name in first:
-            self._publisher(name)
-        pixels = first["left_image"].width * first["left_image"].height
-        self._preloaded = list(self._decode()) if pixels * len(recording) <= PRELOADED_PIXELS else None
-        self._announce: Callable[[], None] = lambda: None
-        if self.calibration.lidar_to_camera is not None and find_spec("tf2_ros"):
-            from ros_road_depth.ros.tf import broadcast
+        self.calibration, self.failures, self._senders = Calibration(), 0, dict[str, Callable[[Any], None]]()
+        self._preloaded = self._preload()
+        if isinstance(recording, Bag):
+            static = recording.file.static_transforms
+            for name in [*recording.file.topics, *["tf"] * ("/tf" in recording.file.types)]:
+                self._sender(name)
+            with suppress(InputError):
+                self.calibration = recording.calibration()
+        else:
+            static = [static_transform(self.calibration, 0)] if self.calibration.lidar_to_camera is not None else []
+        if static and HAS_TF:
+            from ros_road_depth.ros.tf import broadcaster
 
-            self._announce = broadcast(node, static_transform(self.calibration, stamp_of(first["left_image"])))
-
-    def wait_for_subscribers(self, seconds: float) -> None:
-        """Nodes subscribe one after another, so frames sent at once would reach only some of them."""
-        wait_until(lambda: all(publisher.get_subscription_count() for publisher in self._publishers.values()), seconds)
-        # A latched message that a new subscriber missed would be repaired only seconds later.
-        self._announce()
-        time.sleep(0.5)
+            broadcaster(node)(static)
 
     def play(self, rate: float, passes: int | None, sent: Callable[[int], None] = lambda _: None) -> None:
-        """Plays for ever if `passes` is None. `sent` hears each frame's stamp as it goes out."""
+        """Plays for ever if `passes` is None. `sent` hears each left image's stamp as it goes out."""
         due, previous = time.monotonic(), None
         for _ in count() if passes is None else range(passes):
-            for messages in self._preloaded or self._decode():
-                stamp = stamp_of(messages["left_image"])
-                gap = 0 if previous is None else stamp - previous if 0 < stamp - previous <= MAX_GAP else PERIOD
-                due, previous = max(due + gap / 1e9 / rate, time.monotonic()), stamp
-                time.sleep(max(due - time.monotonic(), 0))
-                sent(stamp)
-                if self._clock:
-                    self._clock.publish(Clock(clock=messages["left_image"].header.stamp))
-                for name, message in messages.items():
-                    self._publisher(name).publish(message)
+            for order, (name, when, message) in enumerate(self._preloaded or self._records()):
+                gap = 0 if previous is None else when - previous
+                # A longer gap is not waited out.
+                gap = gap if (order or previous is None) and 0 <= gap <= MAX_GAP else PERIOD
+                if when != previous or gap:
+                    due, previous = max(due + gap / 1e9 / rate, time.monotonic() - PERIOD / 4e9), when
+                    time.sleep(max(due - time.monotonic(), 0))
+                    if self._clock:
+                        self._clock.publish(Clock(clock=header_at(when, "").stamp))
+                if name == "left_image":
+                    sent(stamp_of(message))
+                self._sender(name)(message)
         # Leaving at once would take the last frame along.
         time.sleep(0.5)
 
-    def _publisher(self, name: str) -> Any:
-        """Only for what the recording has, since the nodes wait for every topic that has a publisher."""
-        if name not in self._publishers:
-            self._publishers[name] = self._node.create_publisher(INPUT_TYPES[name], self._topics[name], 10)
-        return self._publishers[name]
+    def _preload(self) -> list[Record] | None:
+        records, size = list[Record](), 0
+        for record in self._records():
+            records.append(record)
+            self._sender(record[0])
+            if (size := size + len(getattr(record[2], "data", ()))) > PRELOADED_BYTES:
+                self.failures = 0
+                return None
+        if not records:
+            raise InputError("the recording has no frame that can be read")
+        return records
 
-    def _decode(self) -> Iterator[dict[str, Any]]:
+    def _sender(self, name: str) -> Callable[[Any], None]:
+        """Only for what the recording has, since the nodes wait for every topic that has a publisher."""
+        if name not in self._senders:
+            if name != "tf":
+                self._senders[name] = self._node.create_publisher(self._kind(name), self._topics[name], 10).publish
+            elif HAS_TF:
+                from ros_road_depth.ros.tf import broadcaster
+
+                self._senders[name] = broadcaster(self._node, static=False)
+        return self._senders.get(name, lambda _: None)
+
+    def _kind(self, name: str) -> type:
+        compressed = isinstance(self._recording, Bag) and name.endswith("image")
+        return picture_type(self._topics[name]) if compressed else INPUT_TYPES[name]
+
+    def _records(self) -> Iterator[Record]:
+        return self._of_bag(self._recording) if isinstance(self._recording, Bag) else self._of_frames()
+
+    def _of_bag(self, bag: Bag) -> Iterator[Record]:
+        """A compressed image is decoded where its topic is for plain ones."""
+        try:
+            for name, written, message in bag.file:
+                try:
+                    if isinstance(message, CompressedImage) and self._kind(name) is not CompressedImage:
+                        message = image_message(decode_picture(message), message.header)
+                except InputError as error:
+                    self._fail(str(written), str(error))
+                else:
+                    yield name, written, message
+        except InputError as error:
+            self._fail("at the end", str(error))
+
+    def _of_frames(self) -> Iterator[Record]:
         for entry in self._recording:
             try:
                 frame = entry.load()
             except InputError as error:
-                self.failures += 1
-                _log.error("frame %s: %s", entry.name, error)
+                self._fail(entry.name, str(error))
                 continue
-            self.failures += bool(frame.problems)
-            for problem in frame.problems:
-                _log.error("frame %s: %s", entry.name, problem)
             if self.calibration.lidar_to_camera is None:
                 self.calibration = calibration_of(frame, self._given)
-            yield input_messages(frame, self.calibration)
+            yield from ((name, frame.stamp, one) for name, one in input_messages(frame, self.calibration).items())
+
+    def _fail(self, frame: str, why: str) -> None:
+        self.failures += 1
+        _log.error("frame %s: %s", frame, why)

@@ -23,10 +23,10 @@ from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.recordings.recording import Recording
 from ros_road_depth.ros.environment import go_private
 from ros_road_depth.ros.processes import NodeProcesses, running_nodes
-from ros_road_depth.ros.readiness import START_SECONDS, not_ready, wait_until
 from ros_road_depth.ros.spin import ros_session
 from ros_road_depth.ros.topology import nodes_for
 from ros_road_depth.tools.live.player import Player
+from ros_road_depth.tools.live.readiness import MATCH_SECONDS, START_SECONDS, Readiness
 
 MASK = "road/mask"
 
@@ -63,7 +63,7 @@ def run_trial(
     topics = {name: f"/{namespace}/input{topic}" for name, topic in INPUTS.items()}
     with ros_session([]), TemporaryDirectory() as scratch:
         node, stopwatch = (
-            Node("trial", namespace=namespace, cli_args=["--ros-args", "-r", "/tf_static:=tf_static"]),
+            Node("trial", namespace=namespace, cli_args=["--ros-args", "-r", "/tf_static:=tf_static", "-r", "/tf:=tf"]),
             _Stopwatch(),
         )
         player = Player(node, recording, topics)
@@ -74,24 +74,28 @@ def run_trial(
         for topic, listener in listeners.items():
             qos = qos_profile_sensor_data if topic.endswith("compressed") else 10
             node.create_subscription(OUTPUTS[topic], topic, listener or (lambda _: None), qos)
-        launched, names = time.monotonic(), nodes_for(sensors)
+        launched, executor = time.monotonic(), SingleThreadedExecutor()
+        executor.add_node(node)
         with running_nodes(sensors, namespace, topics, parameters, None, single_process) as processes:
 
-            def started() -> bool:
+            def spin() -> None:
                 processes.check()
-                return not not_ready(node, namespace, names)
+                executor.spin_once(timeout_sec=0.05)
 
-            if not wait_until(started, START_SECONDS):
-                raise InputError(f"the nodes did not start: {', '.join(not_ready(node, namespace, names))}")
+            readiness = Readiness(node, spin, namespace, nodes_for(sensors))
+            if not readiness.wait(lambda: not readiness.absent(), START_SECONDS):
+                raise InputError(f"the nodes did not start: {', '.join(sorted(readiness.absent()))}")
             ready = time.monotonic()
-            player.wait_for_subscribers(3.0)
-            figures = _measure(node, processes, stopwatch, lambda: player.play(rate, passes, stopwatch.sent))
+            readiness.wait(readiness.connected, MATCH_SECONDS)
+            readiness.close()
+            figures = _measure(executor, processes, stopwatch, lambda: player.play(rate, passes, stopwatch.sent))
     return figures | {"start_seconds": ready - launched}
 
 
-def _measure(node: Node, processes: NodeProcesses, stopwatch: _Stopwatch, play: Callable[[], None]) -> dict[str, float]:
-    executor, finished = SingleThreadedExecutor(), threading.Event()
-    executor.add_node(node)
+def _measure(
+    executor: SingleThreadedExecutor, processes: NodeProcesses, stopwatch: _Stopwatch, play: Callable[[], None]
+) -> dict[str, float]:
+    finished = threading.Event()
 
     def listen() -> None:
         while not finished.is_set():

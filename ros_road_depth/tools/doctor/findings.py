@@ -1,8 +1,0 @@
-"""What a check reports."""
-
-from typing import Literal, NamedTuple
-
-
-class Finding(NamedTuple):
-    level: Literal["ok", "warning", "error"]
-    text: str
