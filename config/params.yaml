@@ -10,6 +10,8 @@
       lidar_offset: 0.0
       # Seconds to wait for an input past its usual delay. (0.01 to 10.0)
       deadline: 0.15
+      # A frame that is more seconds older than the clock is never full. (0.05 to 600.0)
+      max_age: 1.5
     camera:
       # The image topics are unrectified, so rectify them by their CameraInfo.
       raw: false

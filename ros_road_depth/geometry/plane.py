@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.geometry.transforms import LEVEL_TO_OPTICAL, rigid
 from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.support.kernels import kernel, single
 
@@ -17,8 +17,7 @@ MAX_SAMPLES = 400
 NEAREST_SHARE = 0.45
 # Two planes are one ground within this many metres and share of the height, and this cosine of tilt.
 SAME_HEIGHT, SAME_SHARE, SAME_TILT = 0.05, 0.06, 0.99
-# From a level camera's optical axes to x forward, y left, z up.
-OPTICAL_TO_BODY = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0.0]])
+OPTICAL_TO_BODY = LEVEL_TO_OPTICAL[:3, :3].T
 _TRIPLES = np.random.default_rng(0).random((192, 3))
 
 

@@ -1,7 +1,5 @@
 """The parts of the vehicle itself that its sensors see."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
@@ -11,6 +9,7 @@ from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.settings import VehicleSettings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import read_image
+from ros_road_depth.support.resources import user_path
 
 # Metres ahead of the camera, past which what lies behind the mask is not the vehicle.
 BONNET = 3.0
@@ -23,7 +22,7 @@ class Vehicle:
         self.has_footprint = bool(settings.front or settings.rear)
         if settings.mask:
             try:
-                self._mask = read_image(Path(settings.mask).expanduser(), cv2.IMREAD_GRAYSCALE) > 127
+                self._mask = read_image(user_path(settings.mask), cv2.IMREAD_GRAYSCALE) > 127
             except OSError as error:
                 raise InputError(f"vehicle.mask cannot be read: {error}") from error
 

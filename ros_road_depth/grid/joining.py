@@ -20,8 +20,8 @@ def joined_to(road: Array, other: Array, levels: Array, undecided: Array, side: 
     )
     even = _even(levels) & undecided & (to_road < to_other) & (to_road < min(REACH / side, 255))
     count, parts = cv2.connectedComponents((even | road).view(np.uint8), connectivity=4)
-    parts = packed(parts, np.int32)
-    return (np.bincount(parts[road], minlength=count) > 0).take(parts) & even
+    numbers = packed(parts, np.int32)
+    return (np.bincount(numbers[road], minlength=count) > 0).take(numbers) & even
 
 
 @kernel

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth
+from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.road.stage import Road
 from ros_road_depth.stereo.stage import Disparity
@@ -22,17 +22,18 @@ class View:
     relief: Relief | None
 
 
-def view_of(
-    frame: Frame, road: Road | None, fused: FusedDepth | None, stereo: Disparity | None, sensors: Collection[str]
-) -> View | None:
-    """None for a camera that cannot see, or has no depth."""
-    if not (road and fused and "camera" in sensors):
+def own_depth(
+    fused: FusedDepth | None, stereo: Disparity | None, sensors: Collection[str], scanned: bool
+) -> Array | None:
+    """Stereo's. With no scan, the fused depth is nothing else."""
+    if "stereo" not in sensors or not fused or fused.estimated:
         return None
-    if fused.estimated:
-        scene = build_scene(fused, frame.camera)
-        relief = Relief.of_ground(scene.ground) if scene else None
-        return View(road.mask, fused, None if "lidar" in sensors else fused.depth, relief)
-    own = None
-    if "stereo" in sensors:
-        own = stereo.depth if stereo else None if "lidar" in sensors else fused.depth
-    return View(road.mask, fused, own, road.relief)
+    return stereo.depth if stereo else None if scanned else fused.depth
+
+
+def view_of(camera: Camera, road: Road, fused: FusedDepth, own: Array | None, scanned: bool) -> View:
+    """Monocular depth stands in only where nothing is measured, and has a ground of its own."""
+    if not fused.estimated:
+        return View(road.mask, fused, own, road.relief)
+    scene = build_scene(fused, camera)
+    return View(road.mask, fused, None if scanned else fused.depth, Relief.of_ground(scene.ground) if scene else None)

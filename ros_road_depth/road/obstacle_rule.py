@@ -11,6 +11,8 @@ from ros_road_depth.terrain.stereo import Measurements, measure, measurements
 
 # An obstacle's foot is followed down to this height, while it stays this share of its depth from the part above.
 FOOT_HEIGHT, FOOT_DEPTH = 0.03, 0.015
+# What lies so many metres down, and so many times further than the ground seen above it, is a reflection on the road.
+MIRROR_DEPTH, MIRROR_FACTOR = 0.5, 1.2
 
 
 def erase_obstacles(probability: Array, fused: FusedDepth, relief: Relief | None, camera: Camera, limit: float) -> None:
@@ -24,13 +26,17 @@ def erase_obstacles(probability: Array, fused: FusedDepth, relief: Relief | None
 @kernel
 def _erase(probability: Array, measured: Measurements, limit: float) -> None:
     depth, confidence, columns, rows, pose, knots = measured
-    standing_at = np.zeros(len(columns), np.float32)
+    standing_at, ground_above = np.zeros(len(columns), np.float32), np.full(len(columns), np.inf, np.float32)
     for y in range(len(rows)):
         for x in range(len(columns)):
             z = depth[y, x]
             if probability[y, x] == 0 or not z > 0:
                 continue
             _, _, height, doubt = measure(pose, knots, columns[x], rows[y], z, confidence[y, x])
+            if abs(height) < limit:
+                ground_above[x] = min(ground_above[x], z)
+            if height < -MIRROR_DEPTH and z > MIRROR_FACTOR * ground_above[x]:
+                continue
             if abs(height) - doubt >= limit:
                 probability[y, x] = 0
                 standing_at[x] = z if height > 0 else single(0)

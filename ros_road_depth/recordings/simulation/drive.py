@@ -9,6 +9,7 @@ import numpy as np
 
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.geometry.plane import OPTICAL_TO_BODY
 from ros_road_depth.geometry.scan import Motion, Scan
 from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.recordings.recording import PERIOD, START, Entry
@@ -20,7 +21,6 @@ KITTI_CAMERA = Camera(1242, 375, 720.0, 720.0, 620.5, 175.0)
 # Degrees of the lowest and highest beam, by the number of beams.
 FIELDS_OF_VIEW = {16: (-15, 15), 32: (-30, 10), 64: (-24.8, 2), 128: (-25, 15)}
 FIRINGS, LIDAR_RANGE = 1900, 100.0
-_OPTICAL_TO_BODY = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0.0]])
 
 
 def _pitched_down(radians: float) -> Array:
@@ -82,7 +82,7 @@ class SimulatedDrive:
 
     @property
     def _camera_to_body(self) -> Array:
-        return rigid(_pitched_down(self.pitch) @ _OPTICAL_TO_BODY, (0, 0, self.camera_height))
+        return rigid(_pitched_down(self.pitch) @ OPTICAL_TO_BODY, (0, 0, self.camera_height))
 
     @property
     def _lidar_to_body(self) -> Array:

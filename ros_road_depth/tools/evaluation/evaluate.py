@@ -41,8 +41,6 @@ def evaluate(
         held_out = None
         if every_ring > 1 and frame.scan:
             frame, held_out = hold_out_rings(frame, every_ring, pipeline.lidar)
-        if not recording.sequential:
-            pipeline.surroundings.reset()
         result = pipeline(frame)
         if result.grid and recording.sequential:
             drive.add(frame, result.grid)
