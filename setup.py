@@ -46,6 +46,7 @@ setup(
         "standalone": [*ROS_WHEELS, "opencv-python-headless>=4.5", "rosbags-image>=0.10"],
         "cpu": ["onnxruntime>=1.17"],
         "gpu": ["onnxruntime-gpu>=1.17"],
+        "import": ["onnx>=1.16"],
         "train": ["onnx>=1.16", "timm>=1.0", "torch>=2.5"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
     },

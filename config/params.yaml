@@ -39,11 +39,13 @@
       # Nearest depth searched, in metres; sets the disparity range. (0.1 to 50.0)
       min_depth: 2.1
     mono:
-      # Path of your own FCRN in ONNX.
+      # Path of your own model in ONNX, or none for no monocular depth.
       model: ""
       # The camera's metres above the road, which fix the scale. 0 is unknown. (0.0 to 6.0)
       camera_height: 0.0
     fusion:
+      # Path of your own model from train fusion, or none for a fixed rule.
+      model: ""
       # Baseline in metres of a camera that gives its own depth. (0.01 to 5.0)
       camera_baseline: 0.12
       # Fused depth past this many metres is unknown. (1.0 to 255.0)
@@ -53,6 +55,10 @@
       method: "network"
       # Path of your own ONNX road model, used by the method network.
       model: ""
+      # Path of your own weights from train geometric.
+      geometric_weights: ""
+      # Path of your own stumps from train boosted.
+      boosted_weights: ""
       # Probability above which a pixel is road in the mask. (0.01 to 0.99)
       threshold: 0.5
       # A surface this many metres above or below the ground is never road. (0.03 to 2.0)

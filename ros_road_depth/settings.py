@@ -8,6 +8,8 @@ from typing import Any
 from ros_road_depth.errors import InputError
 
 SENSORS = ("camera", "lidar", "stereo")
+# In place of a model's path, where a stage can do without.
+NO_MODEL = "none"
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class StereoSettings:
 
 @dataclass(frozen=True)
 class MonoSettings:
-    model: str = _setting("", "Path of your own FCRN in ONNX.")
+    model: str = _setting("", "Path of your own model in ONNX, or none for no monocular depth.")
     camera_height: float = _setting(
         0.0, "The camera's metres above the road, which fix the scale. 0 is unknown.", (0.0, 6.0)
     )
@@ -79,6 +81,7 @@ class MonoSettings:
 
 @dataclass(frozen=True)
 class FusionSettings:
+    model: str = _setting("", "Path of your own model from train fusion, or none for a fixed rule.")
     camera_baseline: float = _setting(0.12, "Baseline in metres of a camera that gives its own depth.", (0.01, 5.0))
     max_depth: float = _setting(120.0, "Fused depth past this many metres is unknown.", (1.0, 255.0))
 
@@ -92,6 +95,8 @@ class RoadSettings:
         "lidar_camera_crf",
     )
     model: str = _setting("", "Path of your own ONNX road model, used by the method network.")
+    geometric_weights: str = _setting("", "Path of your own weights from train geometric.")
+    boosted_weights: str = _setting("", "Path of your own stumps from train boosted.")
     threshold: float = _setting(0.5, "Probability above which a pixel is road in the mask.", (0.01, 0.99))
     obstacle_height: float = _setting(
         0.15, "A surface this many metres above or below the ground is never road.", (0.03, 2.0)

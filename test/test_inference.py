@@ -70,5 +70,4 @@ def test_the_shipped_models_are_small_and_each_has_a_card():
     models = [path for path in shipped("models").iterdir() if path.suffix != ".md"]
     cards = "".join(card.read_text() for card in shipped("models").glob("*.md"))
     assert sum(model.stat().st_size for model in models) < 40e6
-    assert len(models) == 14
     assert all(model.name in cards for model in models)

@@ -12,6 +12,14 @@ def test_max_f_is_the_best_f_of_any_threshold(probability, road):
     assert measures.max_f(measures.road_counts(probability, road, np.ones(30, bool))) == pytest.approx(max(scores))
 
 
+@given(arrays(bool, 30), arrays(bool, 30), arrays(bool, 30))
+def test_overlap_is_that_of_the_sets_of_valid_pixels(mask, road, valid):
+    marked, true = (set(np.flatnonzero(plane & valid)) for plane in (mask, road))
+    figures = measures.overlap(measures.overlap_counts(255 * mask.astype(np.uint8), road, valid))
+    for name, whole in {"iou": marked | true, "precision": marked, "recall": true}.items():
+        assert figures[f"{name}_percent"] * len(whole) == pytest.approx(100 * len(marked & true))
+
+
 def test_d1_needs_both_three_pixels_and_five_percent():
     truth = np.array([[10, 10, 100, 100, 20, np.nan]], np.float32)
     disparity = np.array([[12.9, 13.5, 104, 106, np.nan, 21]], np.float32)

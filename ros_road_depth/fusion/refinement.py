@@ -1,14 +1,14 @@
 """A network of one hidden layer that, for each cell, weighs several readings of its depth and says how sure it is."""
 
-import json
 from typing import NamedTuple
 
 import numpy as np
 
 from ros_road_depth.fusion.cells import Cells
+from ros_road_depth.settings import NO_MODEL
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import inlined, kernel, single
-from ros_road_depth.support.resources import shipped
+from ros_road_depth.support.tables import read_table
 
 # LiDAR; stereo; stereo moved onto the nearest returns, and onto those around; the nearest, farthest and mean LiDAR
 # depth around; and LiDAR's depth fitted to the image's grey values.
@@ -21,6 +21,9 @@ NEAR, NEAR_PIXELS, ALWAYS_NEAR = 0.25, 2.5, 0.05
 GREY_NOISE = 100.0
 # No reading has less than this share of the least LiDAR disparity around it.
 FARTHEST = 0.6
+LAYER_SHAPES = (HIDDEN, FEATURES + 1), (READINGS + 1, HIDDEN + 1)
+# For the fixed rule: the reading that joins LiDAR's, and the relative uncertainty where they agree and where not.
+MOVED_STEREO, AGREED_DOUBT, DISPUTED_DOUBT = 3, 0.01, 0.3
 
 
 class Weights(NamedTuple):
@@ -30,9 +33,25 @@ class Weights(NamedTuple):
     output: Array
 
 
-def shipped_weights() -> Weights:
-    layers = json.loads(shipped("models/fusion.json").read_text(encoding="utf-8"))
-    return Weights(*(np.array(layers[name], np.float32) for name in Weights._fields))
+def load_weights(model: str) -> Weights:
+    return _fixed_rule() if model == NO_MODEL else read_table(model, "fusion", "fusion", _weights_of)
+
+
+def _weights_of(layers: dict[str, list[list[float]]]) -> Weights:
+    weights = Weights(*(np.array(layers[name], np.float32) for name in Weights._fields))
+    if (shapes := tuple(layer.shape for layer in weights)) != LAYER_SHAPES:
+        raise ValueError(f"its layers are {shapes}, not {LAYER_SHAPES}")
+    return weights
+
+
+def _fixed_rule() -> Weights:
+    """Learned from no data: the mean of LiDAR and of stereo moved onto it, less sure the more they differ."""
+    hidden, output = (np.zeros(shape, np.float32) for shape in LAYER_SHAPES)
+    hidden[0, 2 * MOVED_STEREO - 1] = 1
+    output[:READINGS, -1] = -30
+    output[[0, MOVED_STEREO], -1] = 0
+    output[READINGS, [-1, 0]] = np.log(AGREED_DOUBT), np.log(DISPUTED_DOUBT / AGREED_DOUBT)
+    return Weights(hidden, output)
 
 
 @kernel

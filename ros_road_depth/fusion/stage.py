@@ -8,7 +8,7 @@ from ros_road_depth.errors import InputError
 from ros_road_depth.fusion.alone import rate_estimate, rate_lidar, rate_stereo
 from ros_road_depth.fusion.cells import gather_cells, lay_out
 from ros_road_depth.fusion.merge import merge
-from ros_road_depth.fusion.refinement import refine, shipped_weights
+from ros_road_depth.fusion.refinement import load_weights, refine
 from ros_road_depth.fusion.uncertainty import gaps_between, widest_supported
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.reduction import depth_for
@@ -29,7 +29,7 @@ class FusedDepth:
 
 class FusionStage:
     def __init__(self, settings: Settings) -> None:
-        self._limit, self._weights = settings.fusion.max_depth, shipped_weights()
+        self._limit, self._weights = settings.fusion.max_depth, load_weights(settings.fusion.model)
         self._baseline = settings.fusion.camera_baseline
 
     def as_stereo(self, depth: Array, camera: Camera) -> Disparity:

@@ -6,8 +6,9 @@ import numpy as np
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.mono.network_input import mono_input, working_camera
-from ros_road_depth.settings import Settings
+from ros_road_depth.settings import NO_MODEL, Settings
 from ros_road_depth.support.arrays import Array, shrunk
+from ros_road_depth.support.imported import imported_size
 from ros_road_depth.support.inference import Model, model_path
 
 OFFICIAL_SIZE = (304, 228)
@@ -15,23 +16,33 @@ OFFICIAL_SIZE = (304, 228)
 NEAR_GROUND, AHEAD = 0.12, 0.4
 
 
+def fixed_size(design: str) -> tuple[int, int] | None:
+    """None for a network that takes any size."""
+    return OFFICIAL_SIZE if design == "official" else imported_size(design)
+
+
 def input_shapes(design: str) -> dict[str, tuple[int, ...]]:
-    return {"image": (4, *OFFICIAL_SIZE[::-1]) if design == "official" else (4, 64, 64)}
+    return {"image": (4, *(fixed_size(design) or (64, 64))[::-1])}
 
 
 class MonoStage:
     def __init__(self, settings: Settings) -> None:
         self._camera_height, self._vehicle = settings.mono.camera_height, Vehicle(settings.vehicle)
-        self._model = Model(model_path(settings.mono.model, "mono_fcrn"), "mono", input_shapes, settings.compute)
-        self.description = self._model.description
+        self._model, self.description = None, NO_MODEL
+        if settings.mono.model != NO_MODEL:
+            self._model = Model(model_path(settings.mono.model, "mono_fcrn"), "mono", input_shapes, settings.compute)
+            self.description = self._model.description
 
     def __call__(self, image: Array, camera: Camera) -> Array:
-        """Metres along Z; NaN in the sky."""
+        """Metres along Z; NaN in the sky, and everywhere without a model."""
         camera.check_fits(image, "left image")
-        small = camera.resized(*OFFICIAL_SIZE) if self._model.design == "official" else working_camera(camera)
+        if self._model is None:
+            return np.full(camera.shape, np.nan, np.float32)
+        size = fixed_size(self._model.design)
+        small = camera.resized(*size) if size else working_camera(camera)
         log_depth, sky = self._model(image=mono_input(shrunk(image, small.size), small.cy))[0]
         # The network takes every image for one of its own focal length; a longer one makes things look nearer.
-        depth = np.exp(log_depth) * np.float32(small.fy / float(self._model.metadata["focal"]))
+        depth = np.exp(log_depth) * np.float32(small.fy / float(self._model.metadata.get("focal", small.fy)))
         depth[sky > 0] = np.nan
         if self._camera_height:
             depth *= self._scale_from_ground(depth, camera)

@@ -1,17 +1,19 @@
 """AdaBoost on texture, shape and position, smoothed by a CRF on colour and height (Han et al. 2017)."""
 
-import json
+from typing import Any
 
 import cv2
 import numpy as np
 
+from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.crf import mean_field
 from ros_road_depth.road.evidence import EVIDENCE_SIZE, HOLE, gather_evidence, log_colour, within_measured
 from ros_road_depth.road.method import CERTAIN
 from ros_road_depth.road.scene import Scene
+from ros_road_depth.settings import Settings
 from ros_road_depth.support.arrays import Array
-from ros_road_depth.support.resources import shipped
+from ros_road_depth.support.tables import read_table
 
 # Each feature is cut into this many equal steps. A step's vote is the sum of the stumps on that feature.
 STEPS = 32
@@ -24,19 +26,27 @@ OFF_GROUND = 0.6
 class BoostedCrfRoad:
     description, scene_size, needs_depth = "boosted_crf", EVIDENCE_SIZE, True
 
-    def __init__(self) -> None:
-        tables = json.loads(shipped("models/road_boosted.json").read_text(encoding="utf-8"))
-        self._tables = {name: (span, np.array([*votes, 0], np.float32)) for name, (span, votes) in tables.items()}
+    def __init__(self, settings: Settings) -> None:
+        self._tables = read_table(settings.road.boosted_weights, "road_boosted", "boosted", _parsed)
 
     def __call__(self, image: Array, camera: Camera, scene: Scene | None) -> Array:
         colour = log_colour(image)
         if scene is None or (features := boosting_features(scene, colour)) is None:
             return np.full(EVIDENCE_SIZE[::-1], -2 * CERTAIN, np.float32)
+        if not self._tables or self._tables.keys() - features.keys():
+            raise InputError(f"road.boosted_weights must weigh some of {', '.join(features)}")
         unary = np.sum([votes[step_of(features[name], *span)] for name, (span, votes) in self._tables.items()], axis=0)
         off_ground = np.abs(scene.height) > OFF_GROUND
         unary[off_ground | (np.isnan(scene.height) & (cv2.dilate(off_ground.view(np.uint8), HOLE) > 0))] = -CERTAIN
         height = cv2.bilateralFilter(np.nan_to_num(scene.height).clip(-1, 1), 5, 0.1, 2)
         return mean_field(within_measured(unary, scene), np.concatenate([colour, [height / HEIGHT_EDGE]]), scene)
+
+
+def _parsed(tables: dict[str, Any]) -> dict[str, tuple[tuple[float, float], Array]]:
+    return {
+        name: ((float(low), float(high)), np.array([*votes, 0], np.float32).reshape(STEPS + 1))
+        for name, ((low, high), votes) in tables.items()
+    }
 
 
 def step_of(feature: Array, low: float, high: float) -> Array:

@@ -5,11 +5,19 @@ import numpy as np
 
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.road.method import CERTAIN
-from ros_road_depth.road.network_input import IMAGE_SIZE, INPUT_SHAPES, colour_input, geometry_in_view, geometry_input
+from ros_road_depth.road.network_input import (
+    IMAGE_SIZE,
+    colour_input,
+    geometry_in_view,
+    geometry_input,
+    input_shapes,
+    planes_of,
+)
 from ros_road_depth.road.scene import SCENE_SIZE, Scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view, out_of_view
 from ros_road_depth.settings import Settings
-from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.arrays import Array, shrunk
+from ros_road_depth.support.imported import imported_size
 from ros_road_depth.support.inference import Model, model_path
 
 BEST_DESIGN = "sne"
@@ -22,11 +30,14 @@ class NetworkRoad:
 
     def __init__(self, settings: Settings, design: str = "") -> None:
         path = model_path("" if design else settings.road.model, f"road_{design or BEST_DESIGN}")
-        self._model = Model(path, "road", lambda _: INPUT_SHAPES, settings.compute)
+        self._model = Model(path, "road", input_shapes, settings.compute)
         self.description, self.needs_depth = self._model.description, self._model.design == "birds_eye"
+        self._imported_size = imported_size(self._model.design)
 
     def __call__(self, image: Array, camera: Camera, scene: Scene | None, unseen: float = -2 * CERTAIN) -> Array:
         """Pixels outside the network's view take the logit `unseen`."""
+        if self._imported_size:
+            return self._model(image=planes_of(shrunk(image, self._imported_size)))[0][0]
         geometry = geometry_input(scene)
         if self._model.design == "spherical":
             view: Spherical | FromAbove = Spherical(camera)

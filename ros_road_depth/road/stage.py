@@ -30,9 +30,9 @@ _PROBABILITY = np.rint(255 / (1 + np.exp((127.5 - np.arange(256)) / _LOGIT_STEPS
 _METHODS: dict[str, Callable[[Settings], RoadMethod]] = {
     "network": NetworkRoad,
     "propagation": PropagationRoad,
-    "geometric": lambda _: GeometricRoad(),
+    "geometric": GeometricRoad,
     "inverse_depth": InverseDepthRoad,
-    "boosted_crf": lambda _: BoostedCrfRoad(),
+    "boosted_crf": BoostedCrfRoad,
     "lidar_camera_crf": LidarCameraCrfRoad,
 }
 

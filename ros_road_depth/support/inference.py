@@ -70,7 +70,8 @@ class Model:
         found, version = self.metadata.get("kind"), self.metadata.get("format_version")
         if found != kind:
             what = f"a {found} model" if found else "a model without our metadata"
-            raise InputError(f"{self._path} is {what}, not a {kind} model: make one with road-depth export")
+            command = f"import {kind}" if not found and kind in ("road", "mono") else "export"
+            raise InputError(f"{self._path} is {what}, not a {kind} model: make one with road-depth {command}")
         if version != str(FORMAT_VERSION):
             raise InputError(f"{self._path} has format version {version}, and this release reads {FORMAT_VERSION}")
         takes = {entry.name: entry.shape[1:] for entry in self._session.get_inputs()}

@@ -3,7 +3,7 @@
 import io
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +21,7 @@ from ros_road_depth.training.recurrence import insert_scans
 OPSET = 17
 # The most that the export may differ from PyTorch, as a share of the output's largest value.
 TOLERANCE = 2e-3
+KERNEL_AXES = 4
 
 
 def export(
@@ -30,9 +31,16 @@ def export(
     metadata: Mapping[str, str],
     path: Path,
     free_axes: Mapping[str, Mapping[int, str]] | None = None,
+    half: bool = False,
 ) -> float:
-    """Return how far ONNX Runtime differs from PyTorch on `inputs`. `path` appears only if they agree."""
+    """Return how far ONNX Runtime differs from PyTorch on `inputs`. `path` appears only if they agree.
+
+    With `half`, the network's kernels are rounded to half precision and stored so. They are still computed in full.
+    """
     network.eval()
+    for kernel in network.parameters() if half else ():
+        if kernel.dim() == KERNEL_AXES:
+            kernel.data = kernel.data.half().float()
     content = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         # The tracing exporter announces its own deprecation, but its graphs load in the runtimes that JetPack has.
@@ -53,6 +61,8 @@ def export(
         expected = network(*arguments)
         model = onnx.load_from_string(content.getvalue())
         insert_scans(model, OPSET)
+    if half:
+        _store_kernels_in_half(model.graph, dict(network.named_parameters()))
     onnx.helper.set_model_props(
         model, {**metadata, "format_version": str(FORMAT_VERSION), "weights": json.dumps(list(network.state_dict()))}
     )
@@ -70,6 +80,14 @@ def export(
     return difference
 
 
+def _store_kernels_in_half(graph: onnx.GraphProto, parameters: Collection[str]) -> None:
+    for tensor in graph.initializer:
+        if len(tensor.dims) == KERNEL_AXES and (name := tensor.name) in parameters:
+            halved = onnx.numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(halved, f"{name}.half"))
+            graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
+
+
 def weights_of(path: Path) -> dict[str, Tensor]:
     """The PyTorch weights in a model that `export` wrote."""
     try:
@@ -78,10 +96,10 @@ def weights_of(path: Path) -> dict[str, Tensor]:
     except (DecodeError, KeyError) as error:
         raise InputError(f"{path} is not a model from road-depth train or export") from error
     arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    # The exporter stores equal weights once.
-    arrays |= {
-        n.output[0]: arrays[n.input[0]] for n in model.graph.node if n.op_type == "Identity" and n.input[0] in arrays
-    }
+    # The exporter stores equal weights once, and kernels may be in half precision.
+    for node in model.graph.node:
+        if node.op_type in ("Identity", "Cast") and node.input[0] in arrays:
+            arrays[node.output[0]] = arrays[node.input[0]]
     return {name.removeprefix("network."): torch.tensor(arrays[name]) for name in names if name in arrays}
 
 

@@ -32,12 +32,16 @@ class Source:
     def frames(self) -> Iterator[Frame]:
         """Evenly spaced, so that memory does not grow with a long recording."""
         recording = self.opener(self.name)
-        stride = max(math.ceil(len(recording) / MAX_FRAMES), 1)
+        stride = stride_for(len(recording))
         entries = islice(recording, 0, None, stride)
         for entry in tqdm(
             entries, f"reading {self.name}", math.ceil(len(recording) / stride), unit="frame", mininterval=2
         ):
             yield entry.load()
+
+
+def stride_for(count: int) -> int:
+    return max(math.ceil(count / MAX_FRAMES), 1)
 
 
 def pick(items: Sequence[Item], random: np.random.Generator) -> Item:

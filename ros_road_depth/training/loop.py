@@ -29,6 +29,15 @@ class Schedule:
     seed: int
 
 
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Without hardware for it, bfloat16 is far slower than float32."""
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+
+
 @contextmanager
 def _flushing_denormals() -> Iterator[None]:
     """Small gradients would otherwise slow a CPU several times over."""
@@ -49,7 +58,7 @@ def train(
     path: Path,
 ) -> None:
     """Train until `path` holds the last step. Each step seeds itself, so a resumed run equals an unbroken one."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = training_device()
     network.to(device).train()
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d):
@@ -58,8 +67,7 @@ def train(
                 layer.forward = partial(_in_float32, layer)
     optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=0.02, fused=True)
     first = _resume(network, optimiser, identity, path)
-    # Without hardware for it, bfloat16 is far slower than float32.
-    halved = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    halved = has_bfloat16(device)
 
     def predict(*inputs: Tensor) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=halved):
@@ -101,6 +109,8 @@ def _resume(network: nn.Module, optimiser: torch.optim.Optimizer, identity: dict
     checkpoint = read_checkpoint(path)
     if checkpoint.identity != identity:
         raise InputError(f"{path} holds a run of {checkpoint.identity}, not {identity}: choose another --out")
+    if checkpoint.weights.keys() != network.state_dict().keys():
+        raise InputError(f"{path} is from another release: export it, and give that to --start with another --out")
     network.load_state_dict(checkpoint.weights)
     optimiser.load_state_dict(checkpoint.optimiser)
     return checkpoint.step

@@ -23,13 +23,15 @@ from ros_road_depth.training.mono.network import Fcrn
 from ros_road_depth.training.road.examples import load_road_examples, load_viewed_examples
 from ros_road_depth.training.road.learning import draw_road_sample, export_road, road_loss
 from ros_road_depth.training.road.network import RoadNetwork
+from ros_road_depth.training.road.teacher import Teacher, TeacherHead, export_teacher
+from ros_road_depth.training.road.teacher_learning import draw_teacher_sample, load_teacher_examples, teacher_loss
 from ros_road_depth.training.stereo.compact import CompactGaNet
 from ros_road_depth.training.stereo.examples import load_stereo_examples
 from ros_road_depth.training.stereo.learning import draw_stereo_sample, export_compact, stereo_loss
 from ros_road_depth.training.stereo.volume_learning import export_volume_network, volume_loss
 from ros_road_depth.training.stereo.volumes import ConcatenationNetwork, DispNet
 
-ADDED_LAYERS = ("exchange.", "propagation.")
+ADDED_LAYERS = ("exchange.", "propagation.", "imitation.")
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,14 @@ class Recipe:
     export: Callable[[Any, Path], float]
 
 
-def recipe_of(kind: str, design: str) -> Recipe:
+def recipe_of(kind: str, design: str, teacher: Teacher | None = None) -> Recipe:
+    if kind == "teacher":
+        return Recipe(lambda _: TeacherHead(), load_teacher_examples, draw_teacher_sample, teacher_loss, export_teacher)
     if kind == "mono":
         return Recipe(partial(Fcrn, design), load_mono_examples, draw_mono_sample, mono_loss, export_mono)
     if kind == "road":
         load = partial(load_viewed_examples, design) if design in ("spherical", "birds_eye") else load_road_examples
-        return Recipe(partial(RoadNetwork, design), load, draw_road_sample, road_loss, export_road)
+        return Recipe(partial(RoadNetwork, design), partial(load, teacher), draw_road_sample, road_loss, export_road)
     if design in ("compact", "hrnet"):
         return Recipe(
             lambda _: CompactGaNet(design == "hrnet"),
@@ -74,16 +78,15 @@ def run_training(
     schedule: Schedule,
     start: Path | None,
     out: Path,
+    teacher_head: Path | None = None,
 ) -> Path:
     """Train from the model `start`, or else from ImageNet, and return the exported model's path."""
-    recipe, checkpoint = recipe_of(kind, design), out / "checkpoint.pt"
+    recipe, checkpoint = recipe_of(kind, design, Teacher(teacher_head) if teacher_head else None), out / "checkpoint.pt"
     out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(schedule.seed)
     network = recipe.build(start is None and not checkpoint.exists())
     if start:
-        # Layers that a design adds to its parent start as the identity, so the parent's model can be its start.
-        added = {name: value for name, value in network.state_dict().items() if name.startswith(ADDED_LAYERS)}
-        load_strictly(network, added | weights_of(start), start)
+        load_strictly(network, _added_layers(network) | weights_of(start), start)
     pipeline, random = Pipeline(settings), np.random.default_rng(schedule.seed)
     loaded = {source.name: recipe.load(source, pipeline, random) for source in {s.name: s for s in sources}.values()}
     draw = partial(recipe.draw, [loaded[source.name] for source in sources])
@@ -92,11 +95,16 @@ def run_training(
     return out / f"{kind}.onnx"
 
 
+def _added_layers(network: nn.Module) -> dict[str, Tensor]:
+    """Those that change no output until they are trained, so that a file may lack them."""
+    return {name: value for name, value in network.state_dict().items() if name.startswith(ADDED_LAYERS)}
+
+
 def export_checkpoint(kind: str, path: Path, out: Path) -> float:
     checkpoint = read_checkpoint(path)
     if checkpoint.identity.get("kind") != kind:
         raise InputError(f"{path} is a checkpoint of a {checkpoint.identity.get('kind')} model, not a {kind} model")
     recipe = recipe_of(kind, checkpoint.identity["design"])
     network = recipe.build(False)
-    load_strictly(network, checkpoint.weights, path)
+    load_strictly(network, _added_layers(network) | checkpoint.weights, path)
     return recipe.export(network, out)

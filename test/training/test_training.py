@@ -23,11 +23,11 @@ def adapted(kind, folder, out, frame, *options, **changes):
     return Pipeline(configured(**{f"{kind}.model": out / f"{kind}.onnx"}, **changes), always_mono=True)(frame)
 
 
-@pytest.mark.parametrize("fusion", ["sne", "cross_fusion", "pyramid"])
-def test_the_road_network_adapts_with_the_geometric_teacher(unlabelled, frame, truth, tmp_path, fusion):
-    road = adapted("road", unlabelled, tmp_path, frame, "--fusion", fusion).road
+@pytest.mark.parametrize("design", ["sne", "cross_fusion", "pyramid"])
+def test_the_road_network_adapts_with_the_geometric_teacher(unlabelled, frame, truth, tmp_path, design):
+    road = adapted("road", unlabelled, tmp_path, frame, "--design", design, "--teacher", "geometric").road
     assert iou(road.mask, truth.road) > 0.85
-    assert not np.array_equal(road.probability, Pipeline(configured(road__method=fusion))(frame).road.probability)
+    assert not np.array_equal(road.probability, Pipeline(configured(road__method=design))(frame).road.probability)
 
 
 def test_the_road_network_learns_a_users_labels_from_the_camera_alone(drive, frame, truth, tmp_path, capsys):
@@ -40,7 +40,7 @@ def test_the_road_network_learns_a_users_labels_from_the_camera_alone(drive, fra
     )
     assert "of a road model, not a mono model" in capsys.readouterr().err
     (folder / "gt_image_2/000000.png").unlink()
-    assert road_depth("train", "road", folder, "--out", tmp_path / "other") == 2
+    assert road_depth("train", "road", folder, "--out", tmp_path / "other", "--teacher", "geometric") == 2
     assert "has no label" in capsys.readouterr().err
 
 

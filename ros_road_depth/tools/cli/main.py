@@ -9,7 +9,20 @@ import sys
 from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import LIBRARY_VARIABLES
-from ros_road_depth.tools.cli import bench, compare, convert, demo, doctor, evaluate, export, nodes, play, run, train
+from ros_road_depth.tools.cli import (
+    bench,
+    compare,
+    convert,
+    demo,
+    doctor,
+    evaluate,
+    export,
+    importing,
+    nodes,
+    play,
+    run,
+    train,
+)
 
 COMMANDS = {
     "demo": demo,
@@ -23,10 +36,12 @@ COMMANDS = {
     "doctor": doctor,
     "train": train,
     "export": export,
+    "import": importing,
 }
 _EXTRAS = {
     "standalone": ("rclpy", "cv2", "sensor_msgs", "builtin_interfaces", "geometry_msgs", "nav_msgs", "std_msgs"),
-    "train": ("torch", "timm", "onnx"),
+    "train": ("torch", "timm"),
+    "import": ("onnx",),
 }
 
 

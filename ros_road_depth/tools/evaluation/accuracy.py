@@ -31,6 +31,7 @@ class Scores:
         if truth.label and result.road:
             images = result.road.probability, *truth.label
             self._counts["road_image"].append(measures.road_counts(*images))
+            self._counts["road_mask"].append(measures.overlap_counts(result.road.mask, *truth.label))
             if truth.cells:
                 self._counts["road_birds_eye"].append(measures.road_counts(*(image[truth.cells] for image in images)))
 
@@ -62,6 +63,8 @@ class Scores:
                 figures = {"d1_percent": 100 * total[0] / total[2], "density_percent": 100 * total[1] / total[2]}
             elif name == "lidar_against_stereo":
                 figures = {"mask_iou": total[0] / max(total[1], 1)}
+            elif name == "road_mask":
+                figures = measures.overlap(total)
             else:
                 figures = {"max_f": measures.max_f(total)}
             summary[name] = {"frames": len(counts[frames])} | {key: float(value) for key, value in figures.items()}

@@ -58,6 +58,18 @@ def road_counts(probability: Array, road: Array, valid: Array) -> Array:
     return np.stack([np.bincount(probability[valid & kind], minlength=256) for kind in (~road, road)])
 
 
+def overlap_counts(mask: Array, road: Array, valid: Array) -> Array:
+    """Valid pixels that are rightly marked as road, that are marked, and that are road."""
+    marked = valid & (mask > 0)
+    return np.array([np.count_nonzero(plane) for plane in (marked & road, marked, valid & road)])
+
+
+def overlap(counts: Array) -> dict[str, float]:
+    right, marked, road = counts
+    wholes = {"iou_percent": marked + road - right, "precision_percent": marked, "recall_percent": road}
+    return {name: 100 * right / max(whole, 1) for name, whole in wholes.items()}
+
+
 def max_f(counts: Array) -> float:
     false, true = np.cumsum(counts[:, ::-1], axis=1)
     if true[-1] == 0:

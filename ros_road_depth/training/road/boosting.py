@@ -1,16 +1,20 @@
-"""Fits models/road_boosted.json: python -m ros_road_depth.training.road.boosting KITTI_ROAD_TRAIN"""
+"""Fits the stumps of the method boosted_crf."""
 
-import json
-import sys
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ros_road_depth.road.boosted_crf import STEPS, boosting_features, step_of
+from ros_road_depth.settings import Settings
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.training.frames import Source
 from ros_road_depth.training.road.ground_samples import sample_ground
 
 ROUNDS, SHRINKAGE = 300, 0.5
+
+
+def fit_boosted(source: Source, settings: Settings) -> dict[str, Any]:
+    return boost(*sample_ground(source, settings, boosting_features))
 
 
 def boost(features: dict[str, Array], road: Array, rounds: int = ROUNDS) -> dict[str, tuple[list[float], list[float]]]:
@@ -37,7 +41,3 @@ def _best_stump(steps: Array, weights: Array, signed: Array) -> tuple[float, Arr
     gains = below * lean + above * (lean[-1] - lean)
     cut = gains.argmax()
     return gains[cut], np.where(np.arange(STEPS) <= cut, below[cut], above[cut])
-
-
-if __name__ == "__main__":
-    print(json.dumps(boost(*sample_ground(Path(sys.argv[1]), boosting_features))))

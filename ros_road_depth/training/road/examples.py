@@ -6,58 +6,72 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from tqdm import tqdm
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.pipeline import Pipeline, Result
-from ros_road_depth.recordings.labels import CAMVID_ROAD, CAMVID_UNLABELLED, RoadLabel, camvid_frames, kitti_road_label
+from ros_road_depth.recordings.labels import RoadLabel, kitti_road_label
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.recordings.sources import SIMULATED
 from ros_road_depth.road.network_input import geometry_in_view, geometry_input
+from ros_road_depth.road.obstacle_rule import erase_obstacles
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view
+from ros_road_depth.settings import RoadSettings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.frames import Source
+from ros_road_depth.training.road.pictures import pictures_of
 from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
+from ros_road_depth.training.road.teacher import Teacher
 
 # The teacher's probabilities between these two, out of 255, teach nothing.
 TEACHER_DOUBT = (40, 215)
-MAX_WIDTH = 1280
+FRAME_WIDTH, PICTURE_WIDTH = 1280, 640
+# A pixel's weight in a picture, and the least in a frame, whose far rows reach 1.
+EVEN_WEIGHT, LEAST_WEIGHT = 0.14, 0.05
 SIMULATED_RIGS = 60
 VIEWED_SIZE = (1152, 448)
 
 
 @dataclass(frozen=True)
 class RoadExample:
-    """`label` is 8-bit, with the channels road and loss weight. `geometries` has one entry a sensor set."""
+    """`label` is 8-bit, with the channels road and loss weight. `geometries` has one entry a sensor set.
+
+    `features` are the teacher's, where it made the label.
+    """
 
     image: Array
     label: Array
     geometries: list[Array]
     camera: Camera | None = None
     ground: Ground | None = None
+    features: Array | None = None
 
 
-def load_road_examples(source: Source, teacher: Pipeline, random: np.random.Generator) -> list[RoadExample]:
+def load_road_examples(
+    teacher: Teacher | None, source: Source, stages: Pipeline, random: np.random.Generator
+) -> list[RoadExample]:
+    """Without a `teacher`, the road method of `stages` labels the frames that have no label."""
     if source.name == SIMULATED:
-        return [_simulated(teacher, random) for _ in range(SIMULATED_RIGS)]
-    examples = [
-        _example(image, RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED), [])
-        for image, classes in camvid_frames(source.folder)
-    ] or [_from_frame(frame, source.folder, teacher, random) for frame in source.frames()]
+        return [_simulated(stages, random) for _ in range(SIMULATED_RIGS)]
+    pictures = tqdm(pictures_of(source.name), f"reading {source.name}", unit="picture", mininterval=2, delay=2)
+    examples = [_from_picture(image, label, teacher, source.name) for image, label in pictures] or [
+        _from_frame(frame, source.folder, teacher, stages, random) for frame in source.frames() if frame.camera
+    ]
     if not examples:
         raise InputError(f"{source.name} holds no frame to train on")
     return examples
 
 
 def load_viewed_examples(
-    design: str, source: Source, teacher: Pipeline, random: np.random.Generator
+    design: str, teacher: Teacher | None, source: Source, stages: Pipeline, random: np.random.Generator
 ) -> list[RoadExample]:
     """Resampled for `spherical` or `birds_eye`. Frames without a ground are left out."""
     examples = []
-    for example in load_road_examples(source, teacher, random):
+    for example in load_road_examples(teacher, source, stages, random):
         if not (example.camera and example.ground):
             continue
         view = FromAbove(example.camera, example.ground) if design == "birds_eye" else Spherical(example.camera)
@@ -73,18 +87,44 @@ def load_viewed_examples(
     return examples
 
 
-def _from_frame(frame: Frame, folder: Path, teacher: Pipeline, random: np.random.Generator) -> RoadExample:
-    result = teacher(frame)
-    label = kitti_road_label(folder, frame.name)
+def _from_picture(image: Array, label: RoadLabel | None, teacher: Teacher | None, source: str) -> RoadExample:
+    features = None
     if label is None:
+        if teacher is None:
+            raise InputError(f"{source} has no labels, and only the teacher dinov2 can make them for plain pictures")
+        probability, features = teacher(image)
+        label = _confident(probability)
+    if label.road.shape != image.shape[:2]:
+        raise InputError(f"a picture in {source} is not the size of its label")
+    return replace(_example(image, label, np.full(len(image), EVEN_WEIGHT), PICTURE_WIDTH), features=features)
+
+
+def _from_frame(
+    frame: Frame, folder: Path, teacher: Teacher | None, stages: Pipeline, random: np.random.Generator
+) -> RoadExample:
+    result = stages(frame) if teacher is None or _has_depth(frame) else Result()
+    label, features = kitti_road_label(folder, frame.name), None
+    if label is None and teacher:
+        probability, features = teacher(frame.left)
+        if result.fused and result.road and result.road.ground:
+            erase_obstacles(probability, result.fused, result.road.ground, frame.camera, RoadSettings.obstacle_height)
+        label = _confident(probability)
+    elif label is None:
         if result.road is None:
             raise InputError(f"frame {frame.name} has no label, and no LiDAR or stereo for the teacher to make one")
-        probability = result.road.probability
-        label = RoadLabel(probability > 127, (probability < TEACHER_DOUBT[0]) | (probability > TEACHER_DOUBT[1]))
+        label = _confident(result.road.probability)
     frame.camera.check_fits(label.road, f"label of {frame.name}")
-    if (own := teacher.road.vehicle.mask(frame.camera)) is not None:
+    if (own := stages.road.vehicle.mask(frame.camera)) is not None:
         label = RoadLabel(label.road & ~own, label.valid & ~own)
-    return _measured(frame, label, result, teacher, random)
+    return replace(_measured(frame, label, result, stages, random), features=features)
+
+
+def _has_depth(frame: Frame) -> bool:
+    return any(data is not None for data in (frame.scan, frame.right, frame.depth))
+
+
+def _confident(probability: Array) -> RoadLabel:
+    return RoadLabel(probability > 127, (probability < TEACHER_DOUBT[0]) | (probability > TEACHER_DOUBT[1]))
 
 
 def _simulated(stages: Pipeline, random: np.random.Generator) -> RoadExample:
@@ -100,8 +140,9 @@ def _simulated(stages: Pipeline, random: np.random.Generator) -> RoadExample:
 def _measured(
     frame: Frame, label: RoadLabel, result: Result, stages: Pipeline, random: np.random.Generator
 ) -> RoadExample:
-    example = _example(frame.left, label, list(_geometries(frame, result, stages, random)))
-    return replace(example, camera=frame.camera, ground=result.road.ground if result.road else None)
+    example = _example(frame.left, label, _row_weights(label.road), FRAME_WIDTH)
+    geometries, ground = list(_geometries(frame, result, stages, random)), result.road.ground if result.road else None
+    return replace(example, geometries=geometries, camera=frame.camera, ground=ground)
 
 
 def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.random.Generator) -> Iterator[Array]:
@@ -115,15 +156,16 @@ def _geometries(frame: Frame, result: Result, stages: Pipeline, random: np.rando
         yield geometry_input(build_scene(stages.fusion(frame.camera, *pair), frame.camera)).astype(np.float16)
 
 
-def _example(image: Array, label: RoadLabel, geometries: list[Array]) -> RoadExample:
-    channels: Array = np.dstack([255 * label.road, label.valid * _row_weights(label.road)[:, None]]).astype(np.uint8)
-    scale = min(MAX_WIDTH / image.shape[1], 1)
+def _example(image: Array, label: RoadLabel, row_weights: Array, max_width: int) -> RoadExample:
+    channels: Array = (255 * np.dstack([label.road, label.valid * row_weights[:, None]])).astype(np.uint8)
+    scale = min(max_width / image.shape[1], 1)
     image, channels = (cv2.resize(x, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for x in (image, channels))
-    return RoadExample(image, channels, geometries)
+    return RoadExample(image, channels, [])
 
 
 def _row_weights(road: Array) -> Array:
     """Rows near the road's far end count most, because each of their pixels covers the most ground."""
     top = int(road.any(axis=1).argmax())
     below = (np.arange(len(road)) - top) / (len(road) - top)
-    return 255 * (0.15 / (np.where(below < 0, -4 * below, below).clip(0.05, 1) + 0.1)) ** 1.8
+    weights = (0.15 / (np.where(below < 0, -4 * below, below).clip(0.05, 1) + 0.1)) ** 1.8
+    return np.maximum(weights, LEAST_WEIGHT)

@@ -1,7 +1,6 @@
 """Labelled pixels for fitting the methods that have no network."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -20,13 +19,14 @@ SAMPLES = 200_000
 
 
 def sample_ground(
-    folder: Path, describe: Callable[[Scene, Array], dict[str, Array] | None]
+    source: Source, settings: Settings, describe: Callable[[Scene, Array], dict[str, Array] | None]
 ) -> tuple[dict[str, Array], Array]:
     """Features, and the share that is road, of pixels drawn by the ground that they cover, seen from above."""
-    stereo, fusion = StereoStage(Settings()), FusionStage(Settings())
+    stereo, fusion, folder = StereoStage(settings), FusionStage(settings), source.folder
     names, tables = [], []
-    for frame in Source(str(folder)).frames():
-        cells = birds_eye_pixels(folder / "calib" / f"{frame.name}.txt", frame.camera.shape)
+    for frame in source.frames():
+        calibration = folder / "calib" / f"{frame.name}.txt"
+        cells = birds_eye_pixels(calibration, frame.camera.shape) if calibration.exists() else None
         label = kitti_road_label(folder, frame.name)
         if frame.right is None or frame.rig is None or cells is None or label is None:
             continue

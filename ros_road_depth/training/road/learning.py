@@ -1,37 +1,52 @@
 """How the road network learns: random views of the examples, and the loss."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from ros_road_depth.road.network_input import GEOMETRY_SHAPE, IMAGE_SIZE, INPUT_SHAPES, LEFTWARD_CHANNEL, colour_input
+from ros_road_depth.road.network_input import (
+    GEOMETRY_SHAPE,
+    HEIGHT_CHANNEL,
+    IMAGE_SIZE,
+    INPUT_SHAPES,
+    LEFTWARD_CHANNEL,
+    colour_input,
+)
 from ros_road_depth.road.scene import SCENE_SIZE
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.export import contract, example_image, export
 from ros_road_depth.training.frames import pick
 from ros_road_depth.training.layers import doubled
-from ros_road_depth.training.lighting import relight
+from ros_road_depth.training.lighting import blotches, relight
 from ros_road_depth.training.loop import Sample
 from ros_road_depth.training.road.examples import RoadExample
 from ros_road_depth.training.road.network import RoadNetwork
+from ros_road_depth.training.road.teacher import LAYER_WIDTH, PATCHES
+from ros_road_depth.training.road.weather import weathered
 
-CAMERA_ALONE = 0.2
-SPLICED = 0.3
-NEARLY_PLAIN = 0.35
-LOW_CAMERA = 0.2
+# Shares of the samples.
+CAMERA_ALONE, SPOILT_DEPTH, SPLICED, RELIT = 0.25, 0.2, 0.2, 0.75
+NEARLY_PLAIN, LOW_CAMERA, MORE_SKY = 0.35, 0.15, 0.25
+# Weather is painted less often on what the teacher labelled, which brings its own.
+WEATHERED, WEATHERED_IF_TAUGHT = 0.45, 0.2
+# No view spans fewer of the example's pixels.
+NARROWEST_VIEW = 110
+IMITATION_WEIGHT = 1.0
 
 
 def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
     """Some samples are one street on the left and another on the right, which multiplies the few streets there are."""
     source = pick(sources, random)
     one, other = pick(source, random), pick(source, random)
-    view = _random_view(one.image.shape[1] / one.image.shape[0], random)
+    view = _random_view(one.image.shape, random)
     sample = _render(one, view, random)
-    if random.random() < SPLICED:
+    if one.camera and random.random() < SPLICED:
         seam = random.uniform(0.35, 0.65)
         for part, spliced in zip(sample, _render(other, view, random), strict=True):
             column = round(seam * part.shape[2])
@@ -40,26 +55,50 @@ def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random
 
 
 def _render(example: RoadExample, view: Array, random: np.random.Generator) -> Sample:
-    image = _warped(example.image, view, IMAGE_SIZE)
-    if random.random() < 0.85:
-        image = relight(image, random)
+    image = _warped(example.image, view, IMAGE_SIZE, cv2.BORDER_REPLICATE)
+    label = _warped(example.label, view, IMAGE_SIZE).transpose(2, 0, 1) / np.float32(255)
+    painted = random.random() < (WEATHERED if example.features is None else WEATHERED_IF_TAUGHT)
+    if painted:
+        image = weathered(image, np.ascontiguousarray(label[0]), random)
+    if random.random() < (RELIT / 2 if painted else RELIT):
+        image = relight(image, random, dusk_share=0 if painted else 0.1)
     geometry = np.zeros(GEOMETRY_SHAPE, np.float32)
     if example.geometries and random.random() > CAMERA_ALONE:
-        planes = example.geometries[random.integers(len(example.geometries))].astype(np.float32)
+        planes = pick(example.geometries, random).astype(np.float32)
         geometry = np.stack([_warped(plane, view, SCENE_SIZE) for plane in planes])
         geometry[LEFTWARD_CHANNEL] *= np.sign(view[0, 0])
-    label = _warped(example.label, view, IMAGE_SIZE).transpose(2, 0, 1) / np.float32(255)
-    return colour_input(image), geometry, label
+        if random.random() < SPOILT_DEPTH * (1 + painted):
+            _spoil(geometry, label[0, ::2, ::2], random)
+    return colour_input(image), geometry, label, _warped_features(example.features, view)
 
 
-def _random_view(aspect: float, random: np.random.Generator) -> Array:
+def _spoil(geometry: Array, road: Array, random: np.random.Generator) -> None:
+    """On wet or dark ground a sensor loses patches, and takes reflections for depth below the road."""
+    patches = blotches(road, int(random.integers(3, 20)), int(random.integers(3, 16)), random)
+    sunken = (patches < -random.uniform(0.3, 2.5)) & (road > 0.5)
+    geometry[HEIGHT_CHANNEL][sunken] = -random.uniform(0.1, 0.9)
+    geometry[:HEIGHT_CHANNEL, sunken] = random.normal(0, 0.5, (HEIGHT_CHANNEL, 1))
+    geometry *= patches < random.uniform(-0.5, 1.5)
+
+
+def _warped_features(features: Array | None, view: Array) -> Array:
+    """Zero where there are none."""
+    if features is None:
+        return np.zeros((LAYER_WIDTH, *PATCHES[::-1]), np.float16)
+    numbers = np.arange(1, math.prod(PATCHES) + 1, dtype=np.uint16).reshape(PATCHES[::-1])
+    sources = _warped(numbers, view, PATCHES, interpolation=cv2.INTER_NEAREST)
+    return np.pad(features.reshape(-1, LAYER_WIDTH), ((1, 0), (0, 0)))[sources].transpose(2, 0, 1)
+
+
+def _random_view(shape: tuple[int, ...], random: np.random.Generator) -> Array:
     """A map from the sample to the example, both spanning -1 to 1: crop, zoom, mirror, roll and shear."""
+    aspect = shape[1] / shape[0]
     if random.random() < NEARLY_PLAIN:
         x, y, zoom = random.normal(0, 0.04, 3)
         return np.array([[(1 + zoom) * random.choice([-1, 1]), 0, x], [0, 1 + zoom, y], [0, 0, 1]])
     if random.random() < LOW_CAMERA:
         # Mounted low and pitched down, a camera sees a small patch of road, with the horizon at the top or not at all.
-        width, height = random.uniform(0.12, 0.6), random.uniform(0.2, 0.6)
+        width, height = max(random.uniform(0.12, 0.6), min(NARROWEST_VIEW / shape[1], 1)), random.uniform(0.25, 0.6)
         x, y = random.normal(0, 0.15), (1 - height) * random.uniform(0.6, 1)
         return np.array([[width * random.choice([-1, 1]), 0, x], [0, height, y], [0, 0, 1]])
     zoom = np.exp(random.uniform(-0.35, 0.12))
@@ -71,20 +110,37 @@ def _random_view(aspect: float, random: np.random.Generator) -> Array:
         )
     x = random.uniform(-1, 1) * (abs(1 - width) + 0.06)
     y = random.uniform(-0.5, 1) * (abs(1 - height) + 0.06)
+    if random.random() < MORE_SKY:
+        y -= random.uniform(0.1, 0.45)
     shear, roll = random.normal(0, 0.12), random.normal(0, 0.025) * aspect
     return np.array([[width * random.choice([-1, 1]), shear * width, x], [roll * width, height, y], [0, 0, 1]])
 
 
-def _warped(image: Array, view: Array, size: tuple[int, int]) -> Array:
+def _warped(
+    image: Array,
+    view: Array,
+    size: tuple[int, int],
+    border: int = cv2.BORDER_CONSTANT,
+    interpolation: int = cv2.INTER_LINEAR,
+) -> Array:
     def to_pixels(width: int, height: int) -> Array:
         return np.array([[width / 2, 0, (width - 1) / 2], [0, height / 2, (height - 1) / 2], [0, 0, 1]])
 
     sample_to_image = to_pixels(image.shape[1], image.shape[0]) @ view @ np.linalg.inv(to_pixels(*size))
-    return cv2.warpAffine(image, sample_to_image[:2], size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return cv2.warpAffine(
+        image, sample_to_image[:2], size, flags=interpolation | cv2.WARP_INVERSE_MAP, borderMode=border
+    )
 
 
-def road_loss(predict: Callable[..., Tensor], image: Tensor, geometry: Tensor, label: Tensor) -> Tensor:
-    logits = doubled(predict(image, geometry).float())
+def road_loss(predict: Callable[..., Any], image: Tensor, geometry: Tensor, label: Tensor, features: Tensor) -> Tensor:
+    logits, imitation = predict(image, geometry)
+    taught = features[:, 0] != 0
+    unlike = 1 - functional.cosine_similarity(imitation.float(), features.float())
+    return mask_loss(doubled(logits.float()), label) + IMITATION_WEIGHT * (unlike * taught).mean()
+
+
+def mask_loss(logits: Tensor, label: Tensor) -> Tensor:
+    """Cross-entropy and Dice."""
     road, weight = label[:, :1], label[:, 1:]
     entropy = functional.binary_cross_entropy_with_logits(logits, road, weight, reduction="sum") / (weight.sum() + 1)
     probability = logits.sigmoid()
@@ -97,4 +153,5 @@ def export_road(network: RoadNetwork, path: Path) -> float:
         image="BGR, 0-255, the whole image resized",
         geometry="normal forward, left, up; height / (|height| + 0.15 m); measured; all zero without depth",
     )
-    return export(network, inputs, ["logits"], {"kind": "road", "design": network.design, "inputs": described}, path)
+    metadata = {"kind": "road", "design": network.design, "inputs": described}
+    return export(network, inputs, ["logits"], metadata, path, half=True)

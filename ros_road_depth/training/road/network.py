@@ -12,6 +12,7 @@ from ros_road_depth.training.layers import (
     separable,
 )
 from ros_road_depth.training.road.propagation import Propagation
+from ros_road_depth.training.road.teacher import LAYER_WIDTH
 
 # Channels at 1/4, 1/8 and 1/16 of the image.
 ENCODER_WIDTHS = (24, 40, 112)
@@ -71,16 +72,20 @@ class RoadNetwork(nn.Module):
         self.context = _Context(coarse)
         self.to_eighth, self.to_quarter = _Merge(coarse, middle), _Merge(middle, fine)
         self.head = nn.Conv2d(fine, 4, 3, padding=1)
+        self.imitation = nn.Conv2d(sixteenth + coarse, LAYER_WIDTH, 1)
 
-    def forward(self, image: Tensor, geometry: Tensor) -> Tensor:
-        fine, middle, coarse = self._encode(image, geometry)
+    def forward(self, image: Tensor, geometry: Tensor) -> Tensor | tuple[Tensor, Tensor]:
+        """In training, also its guess at the teacher's features."""
+        (fine, middle, coarse), encoded = self._encode(image, geometry)
         if self.fusion == "sne":
             # Dense skips: the last step also takes a shallow decoding of the two finer scales.
             fine = fine + self.nested(middle, fine)
-        decoded = self.to_quarter(self.to_eighth(self.propagation(self.context(coarse)), middle), fine)
-        return functional.pixel_shuffle(self.head(decoded), 2)
+        context = self.propagation(self.context(coarse))
+        logits = functional.pixel_shuffle(self.head(self.to_quarter(self.to_eighth(context, middle), fine)), 2)
+        return (logits, self.imitation(torch.cat([encoded, context], 1))) if self.training else logits
 
-    def _encode(self, colour: Tensor, geometry: Tensor) -> list[Tensor]:
+    def _encode(self, colour: Tensor, geometry: Tensor) -> tuple[list[Tensor], Tensor]:
+        """What the decoder takes at each scale, and the colour encoder's last features."""
         scales = []
         for index, (stage, skip) in enumerate(zip(self.encoder, self.skips, strict=True)):
             colour = stage(colour)
@@ -96,4 +101,4 @@ class RoadNetwork(nn.Module):
                 to_colour, to_geometry = self.exchange[index].to(colour.dtype)
                 colour, geometry = colour + to_colour * geometry, geometry + to_geometry * colour
                 scales.append(skip(colour + geometry))
-        return scales
+        return scales, colour

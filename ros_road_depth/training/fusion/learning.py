@@ -1,19 +1,14 @@
-"""Fits models/fusion.json: python -m ros_road_depth.training.fusion DRIVE OUT.json
+"""Fits the fusion's network to a drive with stereo, odometry, and a LiDAR of 64 rings."""
 
-DRIVE needs stereo, odometry, and a LiDAR of 64 rings.
-"""
-
-import json
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 from torch import nn
 
+from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.cells import gather_cells, lay_out
 from ros_road_depth.fusion.refinement import FEATURES, HIDDEN, READINGS, describe_row
@@ -47,12 +42,12 @@ def _farther(frame: Frame, scale: int) -> Frame:
     return replace(frame, camera=camera, left=left, right=right, rig=rig, lidar_to_camera=pose)
 
 
-def samples_of(frames: Sequence[Frame], index: int, random: np.random.Generator) -> Iterator[Array]:
+def samples_of(frames: Sequence[Frame], index: int, settings: Settings, random: np.random.Generator) -> Iterator[Array]:
     """Rows of features, each reading's depth, the true depth, and a weight. Far cells are drawn more often."""
     points, lidar_stage, stereo_stage = (
         Scan.from_xyz(accumulated(frames, index)),
-        LidarStage(Settings()),
-        StereoStage(Settings()),
+        LidarStage(settings),
+        StereoStage(settings),
     )
     for scale, thinning in VARIANTS:
         frame = _farther(frames[index], scale)
@@ -82,7 +77,7 @@ def samples_of(frames: Sequence[Frame], index: int, random: np.random.Generator)
             yield np.column_stack([features, depths, share * odds.mean() / odds[drawn]]).astype(np.float32)
 
 
-def fit(samples: Array, steps: int = STEPS) -> dict[str, list[list[float]]]:
+def fit(samples: Array, steps: int) -> dict[str, list[list[float]]]:
     torch.manual_seed(0)
     table, hidden, output = torch.from_numpy(samples), nn.Linear(FEATURES, HIDDEN), nn.Linear(HIDDEN, READINGS + 1)
     network = nn.Sequential(hidden, nn.ReLU(), output)
@@ -109,8 +104,12 @@ def fit(samples: Array, steps: int = STEPS) -> dict[str, list[list[float]]]:
     }
 
 
-if __name__ == "__main__":
-    drive, generator = list(Source(sys.argv[1]).frames()), np.random.default_rng(0)
+def fit_fusion(source: Source, settings: Settings) -> dict[str, list[list[float]]]:
+    drive, random = list(source.frames()), np.random.default_rng(0)
+    whole = all(f.scan and f.rig and f.right is not None and f.lidar_to_camera is not None for f in drive)
+    if not whole or len(drive) <= 2 * NEIGHBOURS or not any(frame.motion for frame in drive):
+        raise InputError(f"{source.name} is no drive of over {2 * NEIGHBOURS} frames with LiDAR, stereo and odometry")
     centres = range(NEIGHBOURS, len(drive) - NEIGHBOURS, 2)
-    rows = np.concatenate([part for centre in centres for part in samples_of(drive, centre, generator)])
-    Path(sys.argv[2]).write_text(json.dumps(fit(rows)) + "\n", encoding="utf-8")
+    return fit(
+        np.concatenate([part for centre in centres for part in samples_of(drive, centre, settings, random)]), STEPS
+    )
