@@ -63,7 +63,8 @@ def train(
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d):
             layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
-            if device.type == "cpu" and layer.groups > 1 and (layer.stride[0] > 1 or layer.kernel_size[0] > 3):
+            slow_gradient = layer.groups > 1 and (layer.stride[0] > 1 or layer.kernel_size[0] > 3)
+            if device.type == "cpu" and slow_gradient and layer.weight.requires_grad:
                 layer.forward = partial(_in_float32, layer)
     optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=0.02, fused=True)
     first = _resume(network, optimiser, identity, path)
