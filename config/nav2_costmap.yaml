@@ -1,51 +1,73 @@
-# For Nav2 on Jazzy. Merge these into your Nav2 parameters, and run road_fusion with grid.frame: odom.
+# For Nav2 on Jazzy and Humble. Merge these into your Nav2 parameters, and run road_fusion with grid.frame: odom.
+# The footprints are a 1.6 x 1.2 m vehicle's: put in your own. docs/nav2.md explains the rest.
 local_costmap:
   local_costmap:
     ros__parameters:
       global_frame: odom
       robot_base_frame: base_link
+      footprint: "[[0.8, 0.6], [0.8, -0.6], [-0.8, -0.6], [-0.8, 0.6]]"
       rolling_window: true
-      width: 40
-      height: 40
+      width: 20
+      height: 20
       resolution: 0.2
       update_frequency: 10.0
-      # Without this, space that was not seen counts as free. Set allow_unknown to false in your planner too.
+      publish_frequency: 2.0
+      # Without this, space that was not seen counts as free.
       track_unknown_space: true
-      plugins: [road_layer, obstacle_layer, inflation_layer]
-      road_layer:
-        plugin: nav2_costmap_2d::StaticLayer
-        map_topic: /road_depth/road/grid
-        map_subscribe_transient_local: false
-        transform_tolerance: 0.2
-      obstacle_layer:
+      plugins: [watchdog_layer, road_layer, inflation_layer]
+      # Marks nothing, as the grid holds every obstacle. Once the cloud stops, the costmap is no longer current.
+      watchdog_layer:
         plugin: nav2_costmap_2d::ObstacleLayer
-        # MaxWithoutUnknownOverwrite: a clearing ray must not free what the road layer has not seen.
-        combination_method: 2
-        # Heights are measured in odom, where a hill moves them. The clouds are already cut to height.
-        min_obstacle_height: -1000.0
-        max_obstacle_height: 1000.0
-        observation_sources: obstacles clearing
+        footprint_clearing_enabled: false
+        observation_sources: obstacles
         obstacles:
           topic: /road_depth/road/obstacles
           data_type: PointCloud2
           marking: true
           clearing: false
-          min_obstacle_height: -1000.0
-          max_obstacle_height: 1000.0
-          obstacle_max_range: 20.0
-          # In seconds. When it passes, the costmap is no longer current, and the controller stops commanding.
+          obstacle_max_range: 0.0
           expected_update_rate: 0.5
-        clearing:
-          topic: /road_depth/road/clearing
-          data_type: PointCloud2
-          marking: false
-          clearing: true
-          min_obstacle_height: -1000.0
-          max_obstacle_height: 1000.0
-          raytrace_max_range: 25.0
+      road_layer:
+        plugin: nav2_costmap_2d::StaticLayer
+        map_topic: /road_depth/road/grid
+        map_subscribe_transient_local: false
       inflation_layer:
         plugin: nav2_costmap_2d::InflationLayer
-        inflation_radius: 1.0
+        inflation_radius: 2.5
+        cost_scaling_factor: 1.0
+
+# Planners read this one. It rolls too, since the grid moves with the vehicle.
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      global_frame: odom
+      robot_base_frame: base_link
+      footprint: "[[0.8, 0.6], [0.8, -0.6], [-0.8, -0.6], [-0.8, 0.6]]"
+      rolling_window: true
+      width: 60
+      height: 60
+      resolution: 0.2
+      update_frequency: 5.0
+      publish_frequency: 1.0
+      track_unknown_space: true
+      plugins: [road_layer, inflation_layer]
+      road_layer:
+        plugin: nav2_costmap_2d::StaticLayer
+        map_topic: /road_depth/road/grid
+        map_subscribe_transient_local: false
+      inflation_layer:
+        plugin: nav2_costmap_2d::InflationLayer
+        inflation_radius: 2.5
+        cost_scaling_factor: 1.0
+
+planner_server:
+  ros__parameters:
+    planner_plugins: [GridBased]
+    GridBased:
+      # On Humble: nav2_navfn_planner/NavfnPlanner
+      plugin: nav2_navfn_planner::NavfnPlanner
+      allow_unknown: false
+      tolerance: 0.5
 
 collision_monitor:
   ros__parameters:
@@ -53,18 +75,21 @@ collision_monitor:
     odom_frame_id: odom
     cmd_vel_in_topic: cmd_vel_smoothed
     cmd_vel_out_topic: cmd_vel
-    # A source that is silent for this long stops the vehicle, so a dead or blind road_fusion does.
+    # On Jazzy, a source that is silent for this long stops the vehicle, so a dead or blind road_fusion does.
     source_timeout: 0.5
+    # One point is enough, as spray is already left out and a post may be a single point.
+    # Jazzy reads min_points and Humble max_points, the most that are ignored.
     polygons: [approach]
     approach:
       type: polygon
       action_type: approach
       footprint_topic: /local_costmap/published_footprint
       time_before_collision: 1.5
-      min_points: 3
+      min_points: 1
     observation_sources: [road_obstacles]
     road_obstacles:
       type: pointcloud
       topic: /road_depth/road/obstacles
+      # The cloud is already cut to height above the ground, which may slope.
       min_height: -10.0
       max_height: 10.0
