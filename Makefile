@@ -3,14 +3,15 @@ PYTHON ?= python3
 # More extras, for example: make test EXTRAS=train
 EXTRAS ?=
 INPUT ?=
-BIN := .venv/bin
-STAMP := .venv/installed-$(ROS_DISTRO)-$(EXTRAS)
+VENV ?= .venv
+BIN := $(VENV)/bin
+STAMP := $(VENV)/installed-$(ROS_DISTRO)-$(EXTRAS)
 
 ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
-PINS := -c constraints.txt setuptools
-WORKSPACE := $(BIN)/python -m colcon --log-base .venv/log build --paths . --build-base .venv/build \
-	--install-base .venv/install && . .venv/install/setup.sh &&
+PINS := -c constraints.txt coverage packaging setuptools
+WORKSPACE := $(BIN)/python -m colcon --log-base $(VENV)/log build --paths . --build-base $(VENV)/build \
+	--install-base $(VENV)/install && . $(VENV)/install/setup.sh &&
 else
 BASE := standalone,
 endif
@@ -19,9 +20,11 @@ endif
 
 setup: $(STAMP)
 
+# Ubuntu 22.04's pip would build with the system's setuptools, which installs no command.
 # An ONNX Runtime that is already there, such as JetPack's, is kept.
-$(STAMP): setup.py
-	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
+$(STAMP): setup.py constraints.txt
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=23.1"
 	runtime=cpu,; case ",$(EXTRAS)," in *,gpu,*) runtime=;; esac; \
 	$(BIN)/python -c "import onnxruntime" 2>/dev/null && runtime=; \
 	$(BIN)/python -m pip install --quiet $(PINS) -e ".[$(BASE)$${runtime}test$(EXTRAS:%=,%)]"
@@ -34,6 +37,7 @@ demo: setup
 test: setup
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
+	$(BIN)/lint-imports
 ifndef ROS_DISTRO
 	$(BIN)/python -m mypy
 endif

@@ -44,10 +44,10 @@ setup(
     extras_require={
         "standalone": [*ROS_WHEELS, "opencv-python-headless>=4.5", "rosbags-image>=0.10"],
         "cpu": ["onnxruntime>=1.17"],
-        "gpu": ["onnxruntime-gpu>=1.17"],
+        "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
         "import": ["onnx>=1.16"],
         "train": ["onnx>=1.16", "timm>=1.0", "torch>=2.5"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
+        "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [

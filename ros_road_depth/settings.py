@@ -63,7 +63,7 @@ class LidarSettings:
 class StereoSettings:
     backend: str = _setting(
         "auto",
-        "The matcher. auto takes ganet where a GPU runs it in time, and else sgm.",
+        "The matcher. auto takes stereo.model if set, else ganet where a GPU runs it in time, else sgm.",
         choices="auto sgm sgbm ganet cost_filter gcnet psmnet dispnet",
     )
     model: str = _setting("", "Path of your own network in ONNX, in place of the shipped one.")

@@ -1,3 +1,4 @@
+import resource
 import subprocess
 import sys
 from dataclasses import replace
@@ -92,3 +93,13 @@ def test_play_through_the_nodes_gives_the_pixels_of_run(ros, folder, frame, tmp_
         subprocess.run([sys.executable, "-m", "ros_road_depth", "play", folder, *options], check=True)
         assert probe.spin(lambda: probe.received[START + PERIOD])
     np.testing.assert_array_equal(decode_plane(probe.received[START + PERIOD]["road/probability"], "mono8"), expected)
+
+
+@pytest.mark.parametrize("name", ["drive", "drive.mcap"])
+def test_a_full_disk_is_named_and_leaves_nothing(folder, tmp_path, name):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
+
+    command = [sys.executable, "-m", "ros_road_depth", "convert", folder, tmp_path / name]
+    done = subprocess.run(command, preexec_fn=small_files, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])

@@ -1,6 +1,7 @@
 """What needs a ROS install: the launch file, TF, and the stand-ins agreeing with upstream."""
 
 import importlib.util
+import os
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -13,18 +14,21 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from probe import Probe
+from probe import DRIVERS, UNHURRIED, Probe
 from scenes import iou, relative_error, road_depth, write_benchmark_folder
 
 import ros_road_depth
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME, Calibration
-from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.fusion.flying import flying
+from ros_road_depth.geometry.calibration import CAMERA_FRAME, LIDAR_FRAME
+from ros_road_depth.geometry.transforms import rigid, transformed
 from ros_road_depth.messages.clouds import scan_message
 from ros_road_depth.messages.headers import header_at, stamp_of
 from ros_road_depth.messages.images import decode_plane, image_message
-from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.messages.poses import transform_message
+from ros_road_depth.messages.topics import viewpoint_of
 from ros_road_depth.recordings.recording import PERIOD, START
+from ros_road_depth.settings import SENSORS
 
 pytestmark = pytest.mark.ros_install
 LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]
@@ -32,6 +36,7 @@ LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]
 
 @contextmanager
 def launched(**arguments):
+    arguments = UNHURRIED | arguments
     process = subprocess.Popen(
         [*LAUNCH, *(f"{name}:={value}" for name, value in arguments.items())], stdin=subprocess.DEVNULL
     )
@@ -50,78 +55,103 @@ def folder(drive, tmp_path_factory):
 @pytest.mark.parametrize("single_process", ["false", "true"])
 def test_a_bag_replays_through_launch_with_extrinsics_from_its_tf(ros, drive, folder, tmp_path, single_process):
     assert road_depth("convert", folder, tmp_path / "my bag") == 0
-    last, truth, wanted = START + 3 * PERIOD, drive.truth(3), ["lidar/depth", "stereo/depth", "road/mask"]
-    with (
-        Probe(wanted, publishing=False) as probe,
-        launched(
-            bag=tmp_path / "my bag", namespace=probe.namespace, use_sim_time="true", single_process=single_process
-        ),
-    ):
-        assert probe.spin(lambda: len(probe.received[last]) == len(wanted))
-    got = probe.received[last]
-    assert relative_error(decode_plane(got["lidar/depth"], "32FC1"), truth.depth) < 0.01
-    assert relative_error(decode_plane(got["stereo/depth"], "32FC1"), truth.depth) < 0.02
-    assert iou(decode_plane(got["road/mask"], "mono8"), truth.road) > 0.9
-    assert got["road/mask"].header.frame_id == CAMERA_FRAME
+    wanted = ["lidar/depth", "stereo/depth", "road/mask"]
+    arguments = {"bag": tmp_path / "my bag", "use_sim_time": "true", "single_process": single_process}
+    with Probe(wanted, inputs=()) as probe, launched(namespace=probe.namespace, **arguments):
+        assert probe.spin(lambda: len(probe.received[START + 3 * PERIOD]) == len(wanted), 300)
+    # Later frames may give way to the newest on a busy machine, but the first is never lost.
+    for index in (0, 3):
+        got, truth = probe.received[START + index * PERIOD], drive.truth(index)
+        assert relative_error(decode_plane(got["lidar/depth"], "32FC1"), truth.depth) < 0.01
+        assert relative_error(decode_plane(got["stereo/depth"], "32FC1"), truth.depth) < 0.02
+        assert iou(decode_plane(got["road/mask"], "mono8"), truth.road) > 0.9
+        assert got["road/mask"].header.frame_id == CAMERA_FRAME
 
 
-def test_launch_takes_topics_sensors_parameters_and_publishes_the_calibration(ros, frame, truth, folder, tmp_path):
+def test_launch_takes_its_arguments_and_publishes_tf_that_fits_the_outputs(ros, frame, truth, folder, tmp_path):
     from ros_road_depth.ros.tf import TfLookup
 
     (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    fusion:\n      max_depth: 20\n")
-    arguments = {
-        "sensors": "camera,lidar",
-        "calibration": folder / "calib/000000.txt",
-        "params_file": tmp_path / "params.yaml",
-    }
-    with Probe(["fused/depth"]) as probe, launched(namespace=probe.namespace, **probe.topics, **arguments):
+    arguments = {"calibration": folder / "calib/000000.txt", "params_file": tmp_path / "params.yaml"}
+    turn = rigid(cv2.Rodrigues(np.radians([0, 2.0, 0]))[0])
+
+    def rectified(messages):
+        messages["left_info"].r = turn[:3, :3].flatten()
+
+    with (
+        Probe(["fused/depth", "fused/points"]) as probe,
+        launched(namespace=probe.namespace, sensors="camera,lidar", **probe.topics, **arguments),
+    ):
         lookup = TfLookup(probe.node)
-        got = probe.feed(frame, lambda got: "fused/depth" in got and probe.says("depth_fusion", "lidar"))
+        probe.connect(["lidar"])
+        got = probe.ask(frame, rectified)
         assert "stereo_depth" not in probe.statuses
-        assert probe.spin(lambda: lookup._buffer.all_frames_as_string())
-        np.testing.assert_allclose(lookup(LIDAR_FRAME, CAMERA_FRAME), frame.lidar_to_camera, atol=1e-6)
+        assert probe.spin(lambda: lookup.latest(LIDAR_FRAME, viewpoint_of(probe.namespace)) == 0)
         with pytest.raises(InputError, match="waiting for the transform from 'ouster'"):
             lookup("ouster", CAMERA_FRAME)
     depth = decode_plane(got["fused/depth"], "32FC1")
     assert relative_error(depth, truth.depth, within=19) < 0.005
     assert 19 < np.nanmax(depth) <= 20
-
-
-def test_the_grid_in_odom_and_a_killed_node_coming_back(ros, drive, frame, folder, tmp_path):
-    from ros_road_depth.ros.tf import broadcast
-
-    (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    grid.frame: odom\n")
-    arguments = {"calibration": folder / "calib/000000.txt", "params_file": tmp_path / "params.yaml"}
-    # The vehicle stands at (10, 5) in odom, facing along y.
-    lidar_to_odom = (
-        rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (10, 5, 0)) @ drive.camera_to_world(0) @ frame.lidar_to_camera
+    points = np.frombuffer(got["fused/points"].data, np.float32).reshape(-1, 4)[:, :3]
+    expected = transformed(
+        frame.camera.unproject(depth, (depth > 0) & ~flying(depth)), np.linalg.inv(frame.lidar_to_camera)
     )
-    with Probe(["road/grid"]) as probe, launched(namespace=probe.namespace, **probe.topics, **arguments) as process:
-        broadcast(
-            probe.node,
-            static_transform(Calibration(np.linalg.inv(lidar_to_odom), None, None, None, "odom", LIDAR_FRAME), 1),
-        )
+    np.testing.assert_allclose(transformed(points, lookup(CAMERA_FRAME, LIDAR_FRAME)), expected, atol=1e-3)
 
-        def free_ahead(got):
-            if (grid := got.get("road/grid")) is None:
-                return False
+
+def test_the_grid_follows_late_tf_through_a_loop_and_a_killed_node(ros, drive, frame, folder, tmp_path):
+    from ros_road_depth.ros.tf import broadcaster
+
+    assert road_depth("convert", folder, tmp_path / "bag") == 0
+    with (
+        Probe(["road/grid"], inputs=set(DRIVERS) - {"odom"}) as probe,
+        launched(
+            namespace=probe.namespace, calibration=tmp_path / "bag", **probe.topics, **{"grid.frame": "odom"}
+        ) as process,
+    ):
+        send_tf = broadcaster(probe.node, static=False)
+
+        def cells_beside(second, x):
+            """The vehicle faces along y, and passes (x, 5) at that second. TF tells so only after the frame."""
+            stamp = probe.send(frame, stamp=second * 10**9)
+            probe.spin(lambda: False, 0.1)
+            for step in (-1, 1):
+                place = rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (x + 3 * step, 5, 0))
+                pose = place @ drive.camera_to_world(0) @ frame.lidar_to_camera
+                send_tf([transform_message(pose, LIDAR_FRAME, "odom", stamp + step * PERIOD)])
+            assert probe.spin(lambda: probe.received[stamp])
+            grid = probe.received.pop(stamp)["road/grid"]
+            assert grid.header.frame_id == "odom"
             cells, corner = np.reshape(grid.data, (grid.info.height, -1)), grid.info.origin.position
             row = cells[int((17 - corner.y) / grid.info.resolution)]
-            return [row[int((x - corner.x) / grid.info.resolution)] for x in (10, 15)] == [0, 100]
+            return [row[int((x + aside - corner.x) / grid.info.resolution)] for aside in (0, 5)]
 
-        assert probe.feed(frame, free_ahead)["road/grid"].header.frame_id == "odom"
+        probe.connect(SENSORS)
+        assert [cells_beside(*place) for place in [(100, 10), (130, 40), (100, -70), (101, 0)]] == [[0, 100]] * 4
         next(
             child for child in psutil.Process(process.pid).children() if "road_fusion" in " ".join(child.cmdline())
         ).kill()
-        assert probe.feed(frame, free_ahead)
+        probe.connect()
+        assert cells_beside(102, 10) == [0, 100]
 
 
-def test_a_misspelt_parameter_ends_the_launch_with_the_nearest_name(tmp_path):
-    (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    road.treshold: 0.4\n")
-    result = subprocess.run(
-        [*LAUNCH, f"params_file:={tmp_path / 'params.yaml'}"], capture_output=True, text=True, timeout=120
-    )
-    assert "the nearest is road.threshold" in result.stdout + result.stderr
+@pytest.mark.parametrize(
+    ("argument", "content", "cause"),
+    [
+        ("params_file", "/**:\n  ros__parameters:\n    road.treshold: 0.4\n", "the nearest is road.threshold"),
+        ("params_file", "/**:\n\tros__parameters:\n", "YAML takes no tabs"),
+        ("bag", "junk" * 99, "the replay failed"),
+        ("PYTHONPATH", "raise ImportError('a broken Numba')", "died at each of 3 starts, with status 1"),
+    ],
+)
+def test_what_cannot_start_ends_the_launch_with_the_cause(tmp_path, argument, content, cause):
+    (path := tmp_path / {"bag": "junk.mcap", "PYTHONPATH": "numba.py"}.get(argument, "params.yaml")).write_text(content)
+    environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
+    command = [*LAUNCH, "single_process:=true", f"{argument}:={path}"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)
+    assert result.returncode == 1
+    assert cause in result.stdout + result.stderr
+    assert argument == "PYTHONPATH" or "Traceback" not in result.stdout + result.stderr
 
 
 def both(name):
@@ -133,18 +163,18 @@ def both(name):
     return stand_in, upstream
 
 
-@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 40)), max_size=40))
-def test_the_synchroniser_stand_in_matches_as_upstream_does(arrivals):
-    def matches(module):
-        sources, matched = [module.SimpleFilter(), module.SimpleFilter()], []
-        synchronizer = module.ApproximateTimeSynchronizer(sources, 50, 0.025)
-        synchronizer.registerCallback(lambda *messages: matched.append([stamp_of(m) for m in messages]))
-        for source, tick in arrivals:
-            sources[source].signalMessage(SimpleNamespace(header=header_at(START + tick * 10**7, "")))
-        return matched
+@given(st.lists(st.integers(0, 40), max_size=20), st.integers(1, 9))
+def test_the_cache_stand_in_keeps_what_upstream_does(ticks, size):
+    def kept(module):
+        source, passed = module.SimpleFilter(), []
+        cache = module.Cache(source, size)
+        cache.registerCallback(lambda message: passed.append([stamp_of(m) for m in cache.cache_msgs]))
+        for tick in ticks:
+            source.signalMessage(SimpleNamespace(header=header_at(START + tick, "")))
+        return passed, len(cache.cache_times)
 
     stand_in, upstream = both("message_filters")
-    assert matches(stand_in) == matches(upstream)
+    assert kept(stand_in) == kept(upstream)
 
 
 def test_the_cloud_and_quaternion_stand_ins_agree_with_upstream(frame):

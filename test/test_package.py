@@ -26,6 +26,13 @@ def test_colcon_installs_the_nodes_the_launch_file_and_the_models(tmp_path):
     assert found.strip() == str(prefix / "share/ros_road_depth/models/road_sne.onnx")
 
 
+def test_the_launch_file_needs_nothing_from_the_virtual_environment():
+    lines = (ROOT / "launch/pipeline.launch.py").read_text().splitlines()
+    imports = "\n".join(line for line in lines if line.startswith("from ros_road_depth"))
+    assert imports
+    subprocess.run([sys.executable, "-S", "-c", imports], cwd=ROOT, check=True)
+
+
 def test_the_version_is_the_same_everywhere():
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == __version__
     assert f'version="{__version__}"' in (ROOT / "setup.py").read_text()

@@ -148,3 +148,15 @@ def test_a_stamp_that_comes_again_is_named_and_overwrites_nothing(frame, tmp_pat
 
     assert road_depth("run", record(tmp_path / "a.mcap", frame.only([]), restamp), "--out", tmp_path) == 1
     assert "an earlier frame has the same stamp" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ros_install", [False, True])
+def test_doctors_command_holds_the_settings_and_sensors_that_were_checked(
+    frame, tmp_path, capsys, monkeypatch, ros_install
+):
+    monkeypatch.setattr("ros_road_depth.tools.cli.doctor.has_ros_install", lambda: ros_install)
+    bag, options = record(tmp_path / "a.mcap", frame), ["--sensors", "lidar", "--set", "lidar.deskew=false"]
+    assert road_depth("doctor", bag, "--out", tmp_path / "doctor.png", *options) == 0
+    launch = f"ros2 launch ros_road_depth pipeline.launch.py sensors:=camera,lidar bag:={bag} use_sim_time:=true lidar.deskew:=false"
+    nodes = f"road-depth nodes --sensors=camera,lidar --calibration={bag} --set=lidar.deskew=false --use-sim-time"
+    assert (launch if ros_install else f"{nodes} & road-depth play {bag} --clock --loop") in capsys.readouterr().out

@@ -2,9 +2,9 @@ import yaml
 from probe import Probe, pipeline_for
 from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 
-from ros_road_depth.geometry.calibration import Calibration
+from ros_road_depth.geometry.calibration import CAMERA_FRAME
 from ros_road_depth.messages.outputs import OUTPUTS
-from ros_road_depth.messages.poses import static_transform
+from ros_road_depth.messages.topics import NAMESPACE, viewpoint_of
 from ros_road_depth.support.resources import shipped
 
 DRAWS = {
@@ -29,6 +29,5 @@ def test_the_layout_shows_what_is_published(ros, frame, tmp_path):
             durability=DurabilityPolicy[display["Topic"]["Durability Policy"].upper().replace(" ", "_")],
         )
         assert qos_check_compatible(offers[topic].qos_profile, asked)[0] != QoSCompatibility.ERROR
-    link = static_transform(Calibration(frame.lidar_to_camera), 0)
-    assert manager["Global Options"]["Fixed Frame"] == link.header.frame_id
-    assert {message.header.frame_id for message in outputs.values()} == {link.child_frame_id}
+    assert manager["Global Options"]["Fixed Frame"] == viewpoint_of(NAMESPACE)
+    assert {message.header.frame_id for topic, message in outputs.items() if "terrain" not in topic} == {CAMERA_FRAME}

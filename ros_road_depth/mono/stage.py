@@ -28,10 +28,13 @@ def input_shapes(design: str) -> dict[str, tuple[int, ...]]:
 class MonoStage:
     def __init__(self, settings: Settings) -> None:
         self._camera_height, self._vehicle = settings.mono.camera_height, Vehicle(settings.vehicle)
-        self._model, self.description = None, NO_MODEL
+        self._model: Model | None = None
         if settings.mono.model != NO_MODEL:
             self._model = Model(model_path(settings.mono.model, "mono_fcrn"), "mono", input_shapes, settings.compute)
-            self.description = self._model.description
+
+    @property
+    def description(self) -> str:
+        return self._model.description if self._model else NO_MODEL
 
     def __call__(self, image: Array, camera: Camera) -> Array:
         """Metres along Z; NaN in the sky, and everywhere without a model."""

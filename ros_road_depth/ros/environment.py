@@ -5,9 +5,9 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, gettempdir
 
-from ros_road_depth.support.resources import shipped
+from ros_road_depth.support.resources import shipped, user_path
 
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 # Read when the libraries load. Idle BLAS threads spin, and a small compressed file can claim a huge picture.
@@ -19,6 +19,10 @@ _OTHER_HOSTS = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "CYCLONEDDS_URI", *_
 def process_variables(environment: Mapping[str, str]) -> dict[str, str]:
     """What to add to a process's environment. The user's own values stay."""
     variables = dict(LIBRARY_VARIABLES)
+    home = user_path(environment.get("ROS_HOME") or "~/.ros")
+    if not os.access(home if home.exists() else home.parent, os.W_OK):
+        # ROS does not start without a folder for its log.
+        variables["ROS_LOG_DIR"] = str(Path(gettempdir(), f"ros_road_depth_log_{os.getuid()}"))
     if not any(environment.get(name) for name in _PROFILES):
         local = environment.get("ROS_LOCALHOST_ONLY") == "1" or (
             environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" and not environment.get("ROS_STATIC_PEERS")

@@ -56,10 +56,10 @@ class AutoMatcher:
     def _try_network(self, left: Array, right: Array, disparities: int) -> None:
         try:
             network = self._network = self._network or NetworkMatcher(self._settings)
+            seconds = min(self._timed(left, right, disparities)[1] for _ in range(3))
             if network.provider == "cpu":
                 self._give_up("no GPU provider could run GA-Net")
                 return
-            seconds = min(self._timed(left, right, disparities)[1] for _ in range(3))
         except Exception as error:
             self._give_up(f"GA-Net failed: {error}")
             return

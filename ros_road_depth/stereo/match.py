@@ -19,7 +19,8 @@ class Match(NamedTuple):
 
 
 class Matcher(Protocol):
-    description: str
+    @property
+    def description(self) -> str: ...
 
     def __call__(self, left: Array, right: Array, disparities: int) -> Match:
         """Match a BGR pair, searching to at least `disparities`."""

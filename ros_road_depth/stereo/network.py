@@ -43,7 +43,15 @@ class NetworkMatcher:
         name = stereo.backend if stereo.backend in VOLUME_DESIGNS else "ganet" + "_hrnet" * (stereo.features == "hrnet")
         self._model = Model(model_path(stereo.model, f"stereo_{name}"), "stereo", input_shapes, settings.compute)
         self._census = SemiGlobalMatcher(settings.compute.threads)
-        self.provider, self.description = self._model.provider, f"{name}: {self._model.description}"
+        self._name = name
+
+    @property
+    def provider(self) -> str:
+        return self._model.provider
+
+    @property
+    def description(self) -> str:
+        return f"{self._name}: {self._model.description}"
 
     def __call__(self, left: Array, right: Array, disparities: int) -> Match:
         shape, design = left.shape, self._model.design

@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera, StereoRig
 from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.geometry.vehicle import Vehicle
@@ -60,7 +61,7 @@ def aligned_right(right: Array, rig: StereoRig) -> Array:
 
 
 _MATCHERS: dict[str, Callable[[Settings], Matcher]] = {
-    "auto": AutoMatcher,
+    "auto": lambda settings: NetworkMatcher(settings) if settings.stereo.model else AutoMatcher(settings),
     **dict.fromkeys(("ganet", *VOLUME_DESIGNS), NetworkMatcher),
     "cost_filter": lambda settings: CostFilterMatcher(settings.compute.threads),
     "sgm": lambda settings: SemiGlobalMatcher(settings.compute.threads),
@@ -72,6 +73,10 @@ class StereoStage:
     def __init__(self, settings: Settings) -> None:
         self._min_depth, self._vehicle = settings.stereo.min_depth, Vehicle(settings.vehicle)
         self.matcher = _MATCHERS[settings.stereo.backend](settings)
+        if settings.stereo.model and not isinstance(self.matcher, NetworkMatcher):
+            raise InputError(
+                f"stereo.model is set, but the backend {settings.stereo.backend} has no network: take auto"
+            )
 
     def search_range(self, rig: StereoRig) -> int:
         return min(math.ceil(rig.focal_baseline / self._min_depth), rig.camera.width // 2)

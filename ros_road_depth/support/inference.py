@@ -1,8 +1,11 @@
 """The only place that opens an ONNX Runtime session."""
 
+import hashlib
 import logging
 import os
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +61,27 @@ class Model:
         self.design = self.metadata.get("design", "")
         shapes = shapes_of(self.design)
         self._check(kind, shapes)
-        blank = {name: np.zeros((1, *shape), np.float32) for name, shape in shapes.items()}
-        self.provider = self._start(compute.provider, blank)
-        self.description = f"{path.name} on {self.provider}"
+        self._untried = _providers_for(compute)
+        self._cpu_session, blank = self._session, {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+        self._next_provider()
+        # A GPU builds an engine for each size, so a model of any size is first run at the real one.
+        fixed = all(isinstance(size, int) for entry in self._session.get_inputs() for size in entry.shape[1:])
+        if fixed or kind == "road" or self.provider == "cpu":
+            self(**blank)
+
+    @property
+    def description(self) -> str:
+        return f"{self._path.name} on {self.provider}"
 
     def __call__(self, **inputs: Array) -> list[Array]:
-        outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
-        return [output[0] for output in outputs]
+        while True:
+            try:
+                outputs = self._session.run(None, {name: value[None] for name, value in inputs.items()})
+            except Exception as error:
+                self._give_up(error)
+                self._next_provider()
+            else:
+                return [output[0] for output in outputs]
 
     def _check(self, kind: str, shapes: Shapes) -> None:
         found, version = self.metadata.get("kind"), self.metadata.get("format_version")
@@ -85,25 +102,22 @@ class Model:
         if not fits:
             raise InputError(f"{self._path} takes {takes}, but a {kind} model takes {dict(shapes)}")
 
-    def _start(self, choice: str, blank: dict[str, Array]) -> str:
-        listed = listed_providers()
-        if choice not in (*listed, "auto"):
-            raise InputError(f"compute.provider is {choice}, but this ONNX Runtime has only {', '.join(listed)}")
-        for name in listed if choice == "auto" else [choice]:
-            _log.info(
-                "warming up %s on %s%s", self._path.name, name, "; a first build takes minutes" * (name == "tensorrt")
-            )
+    def _next_provider(self) -> None:
+        while True:
+            self.provider = self._untried.pop(0)
+            slow = "; a first build takes minutes" * (self.provider == "tensorrt")
+            _log.info("warming up %s on %s%s", self._path.name, self.provider, slow)
             try:
-                session = self._session if name == "cpu" else self._open(name)
-                session.run(None, blank)
+                self._session = self._cpu_session if self.provider == "cpu" else self._open(self.provider)
             except Exception as error:
-                if choice != "auto" or name == "cpu":
-                    raise InputError(f"{name} cannot run {self._path.name}: {error}") from error
-                _log.warning("%s cannot run %s, so the next provider is tried: %s", name, self._path.name, error)
+                self._give_up(error)
             else:
-                self._session = session
-                return name
-        raise InputError("this ONNX Runtime lists no provider that is supported")
+                return
+
+    def _give_up(self, error: Exception) -> None:
+        if not self._untried:
+            raise InputError(f"{self.provider} cannot run {self._path.name}: {error}") from error
+        _log.warning("%s cannot run %s, so the next provider is tried: %s", self.provider, self._path.name, error)
 
     def _open(self, name: str) -> Any:
         options = runtime().SessionOptions()
@@ -112,14 +126,31 @@ class Model:
         options.add_session_config_entry("session.inter_op.allow_spinning", "0")
         options.log_severity_level = 3
         providers: list[Any] = [PROVIDERS[name]]
+        if name != "cpu" and hasattr(runtime(), "preload_dlls"):
+            # The gpu extra's CUDA and cuDNN are Python packages, where the loader does not look.
+            with redirect_stdout(sys.stderr):
+                runtime().preload_dlls()
         if name == "tensorrt":
-            cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ros_road_depth" / "tensorrt"
-            cache.mkdir(parents=True, exist_ok=True)
-            settings = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache)}
-            providers = [(PROVIDERS[name], settings), PROVIDERS["cuda"]]
+            providers = [(PROVIDERS[name], _engine_cache(self._path)), PROVIDERS["cuda"]]
         session = runtime().InferenceSession(str(self._path), options, providers=providers)
         # The runtime moves to the CPU on its own when a GPU library is missing or a run fails.
         session.disable_fallback()
         if session.get_providers()[0] != PROVIDERS[name]:
             raise RuntimeError("it is listed, but its libraries did not load")
         return session
+
+
+def _providers_for(compute: ComputeSettings) -> list[str]:
+    listed = listed_providers()
+    if compute.provider not in (*listed, "auto"):
+        raise InputError(f"compute.provider is {compute.provider}, but this ONNX Runtime has only {', '.join(listed)}")
+    return listed if compute.provider == "auto" else [compute.provider]
+
+
+def _engine_cache(model: Path) -> dict[str, Any]:
+    """A folder for each model's content: TensorRT goes by names, and would run the old engine for new weights."""
+    home = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    folder = home / "ros_road_depth" / "tensorrt" / hashlib.sha256(model.read_bytes()).hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(folder)} if os.access(folder, os.W_OK) else {}

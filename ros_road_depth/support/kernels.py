@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,9 +21,12 @@ np.empty(30 * 2**20, np.uint8)
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and release the GIL while running."""
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
-    return cast(Function, compiler(function))
+    """Compile on first use, keep the result on disk if that can be written, and release the GIL while running."""
+    compiler = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    try:
+        return cast(Function, compiler(cache=True)(function))
+    except RuntimeError:
+        return cast(Function, compiler()(function))
 
 
 def inlined(function: Function) -> Function:

@@ -58,5 +58,9 @@ def _other_files(arguments: argparse.Namespace, settings: Settings) -> list[Path
     """The calibration, and the files that settings name."""
     from ros_road_depth.recordings.sources import files_of
 
-    named = [user_path(value) for name, value, _ in settings.entries() if name.endswith((".model", ".mask")) and value]
+    named = [
+        user_path(value)
+        for name, value, _ in settings.entries()
+        if name.endswith((".model", ".mask", "_weights")) and value
+    ]
     return [file for path in filter(None, [arguments.calibration, *named]) for file in files_of(path)]
