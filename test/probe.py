@@ -31,6 +31,7 @@ from ros_road_depth.settings import SENSORS
 from ros_road_depth.tools.live.readiness import Readiness
 
 PATIENCE = 60
+LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]
 DRIVERS = tuple(INPUT_TYPES.keys() - {"depth"})
 # A busy test machine must not pass for a lost sensor, or for a pipeline that has stopped.
 UNHURRIED = {"sync.deadline": 2.0, "grid.lifetime": 60.0, "road.preview_rate": 60.0}
@@ -164,3 +165,15 @@ def hung_viewer(probe):
             yield
         finally:
             viewer.kill()
+
+
+@contextmanager
+def launched(parameters=UNHURRIED, **arguments):
+    process = subprocess.Popen(
+        [*LAUNCH, *(f"{name}:={value}" for name, value in (parameters | arguments).items())], stdin=subprocess.DEVNULL
+    )
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0

@@ -2,9 +2,8 @@
 
 import importlib.util
 import os
-import signal
 import subprocess
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +13,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from probe import DRIVERS, UNHURRIED, Probe
+from probe import DRIVERS, LAUNCH, Probe, launched
 from scenes import iou, relative_error, road_depth, write_benchmark_folder
 
 import ros_road_depth
@@ -31,20 +30,6 @@ from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.settings import SENSORS
 
 pytestmark = pytest.mark.ros_install
-LAUNCH = ["ros2", "launch", "ros_road_depth", "pipeline.launch.py"]
-
-
-@contextmanager
-def launched(**arguments):
-    arguments = UNHURRIED | arguments
-    process = subprocess.Popen(
-        [*LAUNCH, *(f"{name}:={value}" for name, value in arguments.items())], stdin=subprocess.DEVNULL
-    )
-    try:
-        yield process
-    finally:
-        process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 0
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +98,7 @@ def test_the_grid_follows_late_tf_through_a_loop_and_a_killed_node(ros, drive, f
 
         def cells_beside(second, x):
             """The vehicle faces along y, and passes (x, 5) at that second. TF tells so only after the frame."""
-            stamp = probe.send(frame, stamp=second * 10**9)
+            stamp = probe.send(replace(frame, motion=None), stamp=second * 10**9)
             probe.spin(lambda: False, 0.1)
             for step in (-1, 1):
                 place = rigid([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (x + 3 * step, 5, 0))

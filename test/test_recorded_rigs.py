@@ -157,6 +157,6 @@ def test_doctors_command_holds_the_settings_and_sensors_that_were_checked(
     monkeypatch.setattr("ros_road_depth.tools.cli.doctor.has_ros_install", lambda: ros_install)
     bag, options = record(tmp_path / "a.mcap", frame), ["--sensors", "lidar", "--set", "lidar.deskew=false"]
     assert road_depth("doctor", bag, "--out", tmp_path / "doctor.png", *options) == 0
-    launch = f"ros2 launch ros_road_depth pipeline.launch.py sensors:=camera,lidar bag:={bag} use_sim_time:=true lidar.deskew:=false"
+    launch = f"pipeline.launch.py sensors:=camera,lidar bag:={bag} use_sim_time:=true lidar.deskew:=false"
     nodes = f"road-depth nodes --sensors=camera,lidar --calibration={bag} --set=lidar.deskew=false --use-sim-time"
     assert (launch if ros_install else f"{nodes} & road-depth play {bag} --clock --loop") in capsys.readouterr().out

@@ -305,9 +305,6 @@ def test_a_killed_node_is_bridged_and_restarted(running, frame, offline):
     assert status(got)[0] == "degraded"
     processes.restart_crashed()
     probe.connect()
-    # A branch that was given up is waited for again once it has answered.
-    probe.ask(frame, topics=["lidar/depth", "road/status"])
-    probe.connect()
     assert_like(probe.ask(frame, topics=MAIN), offline)
 
 

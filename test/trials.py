@@ -15,22 +15,34 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 import psutil
-from probe import Probe, hung_viewer, pipeline_for
-from scenes import SMALL, configured, texture, write_benchmark_folder
+from probe import UNHURRIED, Probe, hung_viewer, launched, pipeline_for
+from scenes import SMALL, configured, road_depth, texture, write_benchmark_folder
 
+from ros_road_depth.geometry.calibration import LIDAR_FRAME, Calibration, save_calibration
+from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.messages.frames import input_messages
 from ros_road_depth.messages.headers import payload
 from ros_road_depth.messages.images import decode_plane
 from ros_road_depth.messages.outputs import OUTPUTS
+from ros_road_depth.messages.poses import static_transform, transform_message
+from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.bag_writer import new_bag
+from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive
+from ros_road_depth.recordings.simulation.world import World
+from ros_road_depth.recordings.sources import open_recording
 from ros_road_depth.ros.environment import go_private
+from ros_road_depth.ros.processes import running_nodes
 from ros_road_depth.ros.spin import ros_session
+from ros_road_depth.settings import SENSORS
 from ros_road_depth.stereo.stage import StereoStage
 from ros_road_depth.tools.evaluation.measures import stereo_counts
 from ros_road_depth.tools.live.trial import run_trial
 from ros_road_depth.tools.methods import methods_of
 
 DRIVE = SimulatedDrive(frames=4, camera=SMALL)
+AS_SHIPPED = {name: value for name, value, _ in configured().entries() if name in UNHURRIED}
 COMMAND = [sys.executable, "-m", "ros_road_depth"]
 
 
@@ -41,7 +53,7 @@ def live(outputs, single_process=False):
         ros_session([]),
         TemporaryDirectory() as folder,
         Probe(outputs) as probe,
-        pipeline_for(probe, DRIVE.frame(0), Path(folder), single_process=single_process) as nodes,
+        pipeline_for(probe, DRIVE.frame(0), Path(folder), single_process=single_process, **AS_SHIPPED) as nodes,
     ):
         yield probe, nodes
 
@@ -77,8 +89,8 @@ def faults(*chosen):
         )
 
         def drive():
-            for frame in itertools.takewhile(lambda _: not done.wait(0.097), itertools.cycle(frames)):
-                probe.send(frame.only(sensors))
+            for index in itertools.takewhile(lambda _: not done.wait(0.097), itertools.count(10)):
+                probe.send(frames[index % 4].only(sensors), stamp=index * PERIOD)
 
         def recovered():
             nodes.restart_crashed()
@@ -106,7 +118,7 @@ def faults(*chosen):
 
 def viewer():
     frame = SimulatedDrive().frame(0)
-    with live(["road/mask", "road/grid"]) as (probe, _), hung_viewer(probe, frame):
+    with live(["road/mask", "road/grid"]) as (probe, _), hung_viewer(probe):
         delays = []
         for _ in range(200):
             sent, stamp = time.monotonic(), probe.send(frame)
@@ -121,7 +133,10 @@ def start(single_process=""):
     go_private()
     with ros_session([]), TemporaryDirectory() as folder, Probe([]) as probe:
         subscription, launched = probe.listen("road/mask"), time.monotonic()
-        with pipeline_for(probe, frame, Path(folder), single_process=bool(single_process)) as nodes:
+        save_calibration(Calibration(frame.lidar_to_camera), rig := Path(folder, "rig.yaml"))
+        with running_nodes(
+            SENSORS, probe.namespace, probe.topics, {"calibration": str(rig)}, None, bool(single_process)
+        ) as nodes:
             while not any(probe.received.values()):
                 probe.send(frame)
                 probe.spin(lambda: any(probe.received.values()), 0.1)
@@ -209,11 +224,9 @@ def malformed():
             if count % 500 == 499:
                 nodes.check()
                 probe.received.clear()
-                probe.feed(
-                    frame,
-                    lambda got: (
-                        "road/mask" in got and np.array_equal(decode_plane(got["road/mask"], "mono8"), expected)
-                    ),
+                probe.connect()
+                assert np.array_equal(
+                    decode_plane(probe.ask(frame, topics=["road/mask"])["road/mask"], "mono8"), expected
                 )
     print(f"10000 malformed; no node died; 10 good frames between were right; internal errors: {internal or 0}")
 
@@ -266,7 +279,51 @@ def limits():
             print(name, measured("run", folder, "--out", folder / "out", memory=2 * 2**30))
 
 
+def replayed(bag, frames, topic, **arguments):
+    """The messages on `topic` from `ros2 launch … bag:=`, at the default settings."""
+    with (
+        Probe([topic], inputs=()) as probe,
+        launched({}, namespace=probe.namespace, bag=bag, use_sim_time="true", **arguments),
+    ):
+        probe.spin(lambda: probe.received, 300)
+        probe.spin(lambda: len(probe.received) == frames, frames / 10 + 3)
+    return [got[topic] for got in probe.received.values()]
+
+
+def replay(drive, runs="10"):
+    """Needs a ROS install, and a KITTI drive."""
+    go_private()
+    with ros_session([]), TemporaryDirectory() as scratch:
+        road_depth("convert", drive, bag := Path(scratch, "bag"))
+        frames = len(open_recording(drive))
+        for single in ("false", "true"):
+            masks = [len(replayed(bag, frames, "road/mask", single_process=single)) for _ in range(int(runs))]
+            print(f"single_process:={single}: masks of {frames}: {masks}", flush=True)
+
+
+def tf():
+    """Needs a ROS install. 60 frames, with the pose only on /tf."""
+    go_private()
+    drive = SimulatedDrive(frames=60, speed=2, world=World(((0.0, 0.0),), World().boxes))
+    frames, first = (
+        [replace(entry.load(), motion=None) for entry in drive],
+        drive.camera_to_world(0) @ drive.lidar_to_camera,
+    )
+    with ros_session([]), TemporaryDirectory() as scratch:
+        for hertz, late in ((50, 0), (10, 0), (50, 100), (10, 100)):
+            records = [(one.stamp, *item) for one in frames for item in input_messages(one, Calibration()).items()]
+            for stamp in range(START - PERIOD * 7 // 10, START + 61 * PERIOD, 10**9 // hertz):
+                pose = rigid(translation=(drive.speed * (stamp - START) / 1e9, 0, 0)) @ first
+                records.append((stamp + late * 10**6, "tf", transform_message(pose, LIDAR_FRAME, "odom", stamp)))
+            with new_bag(path := Path(scratch, f"{hertz}-{late}.mcap")) as bag:
+                bag.write_static([static_transform(Calibration(drive.lidar_to_camera), 0)], START - PERIOD)
+                for written, name, message in sorted(records, key=lambda record: record[0]):
+                    bag.write_moving(message, written) if name == "tf" else bag.write(INPUTS[name], message, written)
+            for single in ("false", "true"):
+                grids = replayed(path, 60, "road/grid", single_process=single, **{"grid.frame": "odom"})
+                count = sum(0 in grid.data and grid.header.frame_id == "odom" for grid in grids)
+                print(f"TF at {hertz} Hz, {late} ms late, single_process:={single}: {count} grids of 60", flush=True)
+
+
 if __name__ == "__main__":
-    {trial.__name__: trial for trial in (soak, faults, viewer, start, malformed, load, limits, repetition)}[
-        sys.argv[1]
-    ](*sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

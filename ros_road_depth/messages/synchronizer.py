@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from ros_road_depth.frame import MAX_GAP
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.streams import Source, Stream
 
@@ -73,6 +74,10 @@ class Synchronizer:
             for stream in self.partners.values():
                 stream.start_again(self._released, stamp)
             self._released = None
+        if self._released is not None and stamp - self._released > MAX_GAP:
+            # A pause of all inputs tells nothing of which have stopped for good.
+            for stream in self.partners.values():
+                stream.alive |= not stream.source.standby
         parts = self._parts_at(stamp)
         due = self._due(anchor, parts) if self._due else self.partners
         awaited = [name for name in due if self._awaits(self.partners[name], stamp, waited)]

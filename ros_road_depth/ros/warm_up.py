@@ -1,6 +1,8 @@
 """Getting a stage ready before a real frame waits for it."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,9 +32,14 @@ SCAN = Scan.from_xyz(CAMERA.unproject(GROUND, GROUND < 20))
 FRAME = Frame("", 1, CAMERA, IMAGE, np.roll(IMAGE, -4, axis=1), RIG, SCAN, np.eye(4), pose=np.eye(4))
 
 
-def on_the_cpu(settings: Settings) -> Settings:
-    """For compiling kernels: a GPU would build an engine for the made-up size."""
-    return settings.changed({"compute.provider": "cpu"})
+@contextmanager
+def on_the_cpu(settings: Settings) -> Iterator[Settings]:
+    """For a stand-in that only compiles kernels, and logs nothing. A GPU would build an engine for the made-up size."""
+    logging.disable(logging.INFO)
+    try:
+        yield settings.changed({"compute.provider": "cpu"})
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 class AtRealSize:

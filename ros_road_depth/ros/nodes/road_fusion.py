@@ -59,7 +59,8 @@ class RoadFusionNode(StageNode):
 
     def configure(self, settings: Settings) -> None:
         fused = FusedDepth(warm_up.GROUND, np.full(warm_up.CAMERA.shape, 200, np.uint8))
-        stand_in = Surroundings(warm_up.on_the_cpu(settings))
+        with warm_up.on_the_cpu(settings) as on_cpu:
+            stand_in = Surroundings(on_cpu)
         for frame in (warm_up.FRAME, warm_up.FRAME.only(["stereo"])):
             stand_in(frame, Result(frame, FOREIGN, fused=fused))
         if hasattr(self, "_stage"):

@@ -29,7 +29,8 @@ class StereoDepthNode(StageNode):
 
     def configure(self, settings: Settings) -> None:
         stage = StereoStage(settings)
-        StereoStage(warm_up.on_the_cpu(settings))(warm_up.IMAGE, warm_up.IMAGE, warm_up.RIG)
+        with warm_up.on_the_cpu(settings) as on_cpu:
+            StereoStage(on_cpu)(warm_up.IMAGE, warm_up.IMAGE, warm_up.RIG)
         self._stage = stage
 
     def details(self) -> dict[str, str]:
