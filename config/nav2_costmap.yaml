@@ -1,4 +1,5 @@
-# For Nav2 on Jazzy and Humble. Merge these into your Nav2 parameters, and run road_fusion with grid.frame: odom.
+# For Nav2; on Humble, add nav2_humble.yaml. Merge these into your Nav2 parameters.
+# Run road_fusion with grid.frame: odom.
 # The footprints are a 1.6 x 1.2 m vehicle's: put in your own. docs/nav2.md explains the rest.
 local_costmap:
   local_costmap:
@@ -6,6 +7,8 @@ local_costmap:
       global_frame: odom
       robot_base_frame: base_link
       footprint: "[[0.8, 0.6], [0.8, -0.6], [-0.8, -0.6], [-0.8, 0.6]]"
+      # The collision monitor stops this far short of an obstacle.
+      footprint_padding: 0.3
       rolling_window: true
       width: 20
       height: 20
@@ -43,6 +46,7 @@ global_costmap:
       global_frame: odom
       robot_base_frame: base_link
       footprint: "[[0.8, 0.6], [0.8, -0.6], [-0.8, -0.6], [-0.8, 0.6]]"
+      footprint_padding: 0.3
       rolling_window: true
       width: 60
       height: 60
@@ -64,7 +68,6 @@ planner_server:
   ros__parameters:
     planner_plugins: [GridBased]
     GridBased:
-      # On Humble: nav2_navfn_planner/NavfnPlanner
       plugin: nav2_navfn_planner::NavfnPlanner
       allow_unknown: false
       tolerance: 0.5
@@ -77,14 +80,13 @@ collision_monitor:
     cmd_vel_out_topic: cmd_vel
     # On Jazzy, a source that is silent for this long stops the vehicle, so a dead or blind road_fusion does.
     source_timeout: 0.5
-    # One point is enough, as spray is already left out and a post may be a single point.
-    # Jazzy reads min_points and Humble max_points, the most that are ignored.
     polygons: [approach]
     approach:
       type: polygon
       action_type: approach
       footprint_topic: /local_costmap/published_footprint
       time_before_collision: 1.5
+      # Spray is already left out, and a post may be a single point.
       min_points: 1
     observation_sources: [road_obstacles]
     road_obstacles:

@@ -34,7 +34,7 @@
       # Returns nearer to the LiDAR than this many metres are ignored. (0.0 to 20.0)
       min_range: 0.5
     stereo:
-      # The matcher. auto takes ganet where a GPU runs it in time, and else sgm. (auto, sgm, sgbm, ganet, cost_filter, gcnet, psmnet, dispnet)
+      # The matcher. auto takes stereo.model if set, else ganet where a GPU runs it in time, else sgm. (auto, sgm, sgbm, ganet, cost_filter, gcnet, psmnet, dispnet)
       backend: "auto"
       # Path of your own network in ONNX, in place of the shipped one.
       model: ""

@@ -27,6 +27,7 @@ def test_run_writes_kittis_formats(folder, frame, truth, tmp_path):
     assert set(json.loads((tmp_path / "timing.json").read_text())) == {
         "health",
         "lidar",
+        "terrain",
         "stereo",
         "mono",
         "fusion",

@@ -38,22 +38,18 @@ def test_clearing_rays_end_on_the_road_past_where_a_pedestrian_stood(drive, grid
     assert points[np.abs(points[:, 1]) < 0.02 * points[:, 0], 0].min() > 25
 
 
-def test_the_nav2_example_uses_our_topics_and_stops_for_a_silent_node():
+def test_the_nav2_example_uses_our_topics_and_keeps_off_unseen_ground():
     config = yaml.safe_load(shipped("config/nav2_costmap.yaml").read_text())
-    costmap, monitor = (
-        config["local_costmap"]["local_costmap"]["ros__parameters"],
-        config["collision_monitor"]["ros__parameters"],
+    local, wide = (config[name][name]["ros__parameters"] for name in ("local_costmap", "global_costmap"))
+    monitor = config["collision_monitor"]["ros__parameters"]
+    grids, clouds = (
+        (local["road_layer"], wide["road_layer"]),
+        (local["watchdog_layer"]["obstacles"], monitor["road_obstacles"]),
     )
-    layer = costmap["obstacle_layer"]
-    topics = [
-        costmap["road_layer"]["map_topic"],
-        layer["obstacles"]["topic"],
-        layer["clearing"]["topic"],
-        monitor["road_obstacles"]["topic"],
-    ]
-    assert [OUTPUTS[topic.removeprefix("/road_depth/")].__name__ for topic in topics] == [
-        "OccupancyGrid",
-        *["PointCloud2"] * 3,
-    ]
-    assert costmap["track_unknown_space"]
+    topics = [*(layer["map_topic"] for layer in grids), *(source["topic"] for source in clouds)]
+    kinds = [OUTPUTS[topic.removeprefix("/road_depth/")].__name__ for topic in topics]
+    assert kinds == ["OccupancyGrid"] * 2 + ["PointCloud2"] * 2
+    assert local["track_unknown_space"]
+    assert wide["track_unknown_space"]
+    assert not config["planner_server"]["ros__parameters"]["GridBased"]["allow_unknown"]
     assert 0 < monitor["source_timeout"] <= 0.5

@@ -42,7 +42,8 @@ class Plane(NamedTuple):
         """To x forward, y left, z up, with the origin on the ground under the sensor."""
         forward = facing - (facing @ self.up) * self.up
         forward /= np.linalg.norm(forward)
-        return rigid([forward, np.cross(self.up, forward), self.up], (0, 0, self.height))
+        x, y, z = self.up
+        return rigid([forward, np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]) @ forward, self.up], (0, 0, self.height))
 
 
 def plane_in_view(points: Array, normals: Array) -> Plane | None:

@@ -50,16 +50,16 @@ class Vehicle:
         return self.covers_ground(ahead, left)
 
     def shows(self, points: Array, lidar_to_camera: Array, camera: Camera) -> Array:
-        """Which of a scan's points are near, and on the mask or past the image's edge where the mask meets it."""
+        """Which of a scan's points are near, and on what the mask shows."""
         shown = np.zeros(len(points), bool)
         if (mask := self.mask(camera)) is not None:
             near = np.flatnonzero(np.abs(points[:, :3]).max(axis=1) < 2 * BONNET)
-            u, v, z = camera.matrix @ transformed(points[near, :3], lidar_to_camera).T
-            columns, rows = (
-                (part / z.clip(0.01)).clip(0, side - 1).astype(int)
-                for part, side in ((u, camera.width), (v, camera.height))
-            )
-            shown[near] = (z > 0) & (z < BONNET) & mask[rows, columns]
+            x, y, z = transformed(points[near, :3], lidar_to_camera).T
+            # A bonnet runs on under the image, so a point there is moved ahead until it comes into view.
+            ahead = np.maximum(z.clip(0.01), y / max(camera.rays()[1][-1], 0.01))
+            columns = (camera.cx + camera.fx * x / ahead).clip(0, camera.width - 1).astype(int)
+            rows = (camera.cy + camera.fy * y / ahead).clip(0, camera.height - 1).astype(int)
+            shown[near] = (z > 0) & (ahead < BONNET) & mask[rows, columns]
         return shown
 
     def erase(self, depth: Array, camera: Camera) -> Array:

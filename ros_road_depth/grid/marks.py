@@ -53,7 +53,11 @@ def struck_cells(layout: Layout, marks: Array, margin: float = 0.0) -> Array:
     """Those that hold a mark, or lie within `margin` metres of one."""
     struck = np.zeros(layout.shape, np.uint8)
     struck.ravel()[cells_of(marks)] = 1
-    return cv2.dilate(struck, np.ones([2 * round(margin / layout.side) + 1] * 2, np.uint8)).view(bool)
+    return (
+        struck.view(bool)
+        if not margin
+        else cv2.dilate(struck, np.ones([2 * round(margin / layout.side) + 1] * 2, np.uint8)).view(bool)
+    )
 
 
 @kernel

@@ -6,7 +6,9 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.support.arrays import Array
 
 # A pose that misses every forecast by this many metres or radians has jumped.
-JUMP, JUMP_TURN = 0.5, 0.15
+JUMP, JUMP_TURN = 0.4, 0.1
+# What braking and steering may add to that, in metres and radians a second squared.
+BRAKING, STEERING = 8.0, 8.0
 # With no forecast, the most metres and radians a second.
 TOP_SPEED, TOP_TURN_RATE = 50.0, 3.0
 # Seconds for which a missing pose is reckoned from the last ones.
@@ -47,7 +49,8 @@ class Odometry:
             rates.append(np.array([*to_world @ frame.motion.linear, to_world[2] @ frame.motion.angular]))
         if not rates:
             return _within(step, JUMP + TOP_SPEED * passed, JUMP_TURN + TOP_TURN_RATE * passed)
-        return any(_within(step - rate * passed, JUMP, JUMP_TURN) for rate in rates)
+        slack = JUMP + BRAKING * passed**2, JUMP_TURN + STEERING * passed**2
+        return any(_within(step - rate * passed, *slack) for rate in rates)
 
 
 def _within(step: Array, metres: float, radians: float) -> bool:

@@ -13,7 +13,8 @@ from ros_road_depth.terrain.coverage import HIDDEN, HOLE, NO_LEVEL, SEEN, STEP, 
 from ros_road_depth.terrain.relief import ground_at
 from ros_road_depth.terrain.stereo import Measurements, matched
 
-ROAD, NOT_ROAD = 1, -1
+# The camera's verdicts, which add up as votes, and the lesser vote of ground that only joins the road.
+ROAD, NOT_ROAD, JOINED = 2, -2, 1
 # Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
 SIGHT_TOLERANCE = 0.05
 WALL_HEIGHT = 0.12
@@ -56,8 +57,8 @@ def pixel_of(projection: Array, x: float, y: float, z: float, width: int, height
     u = projection[0, 0] * x + projection[0, 1] * y + projection[0, 2] * z + projection[0, 3]
     v = projection[1, 0] * x + projection[1, 1] * y + projection[1, 2] * z + projection[1, 3]
     depth = projection[2, 0] * x + projection[2, 1] * y + projection[2, 2] * z + projection[2, 3]
-    if depth > 0 and 0 <= u / depth < width - 1 and 0 <= v / depth < height - 1:
-        return int(u / depth + 0.5), int(v / depth + 0.5), depth
+    if (u > 0) & (v > 0) & (u < single(width - 1) * depth) & (v < single(height - 1) * depth):
+        return int(u / depth + single(0.5)), int(v / depth + single(0.5)), depth
     return 0, 0, single(0)
 
 
@@ -88,11 +89,10 @@ def judge_cells(
     """
     depth, confidence, columns, rows, pose, knots = seen
     verdicts = np.zeros(states.shape, np.int8)
-    for j in range(layout.across):
-        for i in range(layout.along):
+    # In this order, cells follow each other along the image's rows.
+    for i in range(max(int((-pose[2, 3] - layout.rear) / layout.side), 0), layout.along):
+        for j in range(layout.across):
             forward, left = centre_of(layout, j, i)
-            if forward < -pose[2, 3]:
-                continue
             x, y, z = pixel_of(projection, forward, left, ground_at(knots, forward, left), len(columns), len(rows))
             if not (z > 0 and depth[y, x] > 0):
                 continue

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from ros_road_depth.grid.joining import joined_to
 from ros_road_depth.grid.layout import Layout
 from ros_road_depth.grid.marks import DISTANCE, FRAMES, FROM, FROM_LIDAR, cells_of, struck_cells
 from ros_road_depth.grid.memory import NEVER, Known
 from ros_road_depth.grid.observation import Observation
-from ros_road_depth.grid.sight import NOT_ROAD
+from ros_road_depth.grid.sight import JOINED, NOT_ROAD, ROAD
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.terrain.coverage import BLIND, HOLE, SEEN
 from ros_road_depth.terrain.split import BOTTOM
 
-MAX_VOTES = 3
+MAX_VOTES = 3 * ROAD
 # Metres around an obstacle in which the mask says more about the obstacle than about the ground.
 HALO = 0.6
 # What was struck in fewer frames at one place may have been on the move.
@@ -49,6 +50,13 @@ def _ages(ages: Array, states: Array, footprint: Array, lifetime: float) -> Arra
 def _votes(votes: Array, now: Observation, layout: Layout) -> Array:
     about_an_obstacle = struck_cells(layout, now.marks, HALO) & (now.verdicts == NOT_ROAD)
     return (votes + now.verdicts * ~about_an_obstacle).clip(-MAX_VOTES, MAX_VOTES)
+
+
+def with_joined_road(known: Known, now: Observation, layout: Layout, clear: Array) -> Known:
+    """Decided anew while the ground is in sight. Such road is no seed, or it would creep on from frame to frame."""
+    votes = known.votes - ((known.votes == JOINED) & (now.states == SEEN))
+    joined = joined_to(clear & (votes >= ROAD), votes < 0, now.levels, (votes == 0) & (now.verdicts == 0), layout.side)
+    return known._replace(votes=votes + joined)
 
 
 def vouched_for(known: Known, layout: Layout, out_of_sight: Array, radius: float) -> Known:

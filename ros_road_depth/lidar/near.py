@@ -4,7 +4,7 @@ import numpy as np
 
 from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.support.arrays import Array, packed
-from ros_road_depth.support.kernels import kernel
+from ros_road_depth.support.kernels import kernel, single
 
 # Fog answers within this many metres, in a shell of this relative thickness, over this share of all directions.
 # A rail on either side keeps to such a shell for less than half of the way round.
@@ -18,7 +18,7 @@ OPAQUE = 0.9
 def believed(scan: Scan, min_range: float) -> Array:
     """True for each return that is a measurement."""
     points = packed(scan.points)
-    ranges = _ranges(points)
+    ranges = _ranges(points.ravel())
     kept = ranges > max(min_range, 1e-3)
     near = np.flatnonzero(kept & (ranges < FOG_RANGE))
     if len(near) >= MIN_RETURNS:
@@ -53,11 +53,11 @@ def _shell_radius(ranges: Array, wedges: Array) -> float:
 
 
 @kernel
-def _ranges(points: Array) -> Array:
+def _ranges(flat: Array) -> Array:
     """Drivers write a missing return as zero, NaN or infinity. Here they are all zero."""
-    ranges = np.empty(len(points), np.float32)
-    for index in range(len(points)):
-        x, y, z = points[index, 0], points[index, 1], points[index, 2]
+    ranges = np.empty(len(flat) // 4, np.float32)
+    for index in range(len(ranges)):
+        x, y, z = flat[4 * index], flat[4 * index + 1], flat[4 * index + 2]
         square = x * x + y * y + z * z
-        ranges[index] = np.sqrt(square) if square < 1e8 else 0
+        ranges[index] = np.sqrt(square) if square < single(1e8) else single(0)
     return ranges

@@ -9,7 +9,7 @@ from ros_road_depth.support.kernels import kernel
 
 # Cells widen with their distance, so the near ground has as many as the far. They span 0.6 to 16 m.
 WEDGES, BANDS, NEAREST, GROWTH = 36, 15, 0.6, 1.245
-SAMPLES = 12_000
+SAMPLES = 6000
 # A cloud in the vehicle's own frame has its origin on the ground.
 LOWEST = -0.2
 # Ground past a drop lies under the plane too, so that says little against it.

@@ -6,7 +6,7 @@ from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import kernel, single
 from ros_road_depth.terrain.relief import ground_at
 from ros_road_depth.terrain.solids import AIRBORNE, STANDING
-from ros_road_depth.terrain.sweep import ANGLE, REACH, TURN, X, Y, Z, row_of
+from ros_road_depth.terrain.sweep import REACH, Sweep, X, Y, Z
 
 LEFT_OUT, IS_GROUND, IS_NOT_GROUND = range(3)
 # The split follows the ground over steps of this many metres, so that it takes in pavements and verges.
@@ -19,28 +19,25 @@ AHEAD, LEFT, TOP, BOTTOM = range(4)
 
 @kernel
 def sort_returns(
-    returns: Array,
-    image: Array,
-    upright: Array,
-    kinds: Array,
-    over_kerbs: Array,
-    knots: Array,
-    limit: float,
-    clearance: float,
+    sweep: Sweep, upright: Array, kinds: Array, over_kerbs: Array, knots: Array, limit: float, clearance: float
 ) -> tuple[Array, Array, Array]:
-    """Each return's label, the strikes at a height that is in the way, and which of those are on something solid."""
-    labels, strikes = np.zeros(returns.shape[1], np.uint8), np.empty((returns.shape[1], 4), np.float32)
-    solid, count, sectors = np.empty(len(labels), np.bool_), 0, single(image.shape[1])
-    for index in range(len(labels)):
-        if returns[REACH, index] > 0:
-            x, y, z = returns[X, index], returns[Y, index], returns[Z, index]
-            beam = np.uint64(image[np.uint64(row_of(returns[ANGLE, index])), np.uint64(returns[TURN, index] * sectors)])
+    """Each return's label, and the strikes at a height that is in the way: on something solid, and on nothing."""
+    xs, ys, zs, reaches = sweep.returns[X], sweep.returns[Y], sweep.returns[Z], sweep.returns[REACH]
+    beams, pixels, labels = sweep.image.ravel(), sweep.pixels, np.zeros(len(xs), np.uint8)
+    # Strikes on solids fill this from its start, and the others from its end.
+    strikes, solid, lone = np.empty((len(xs), 4), np.float32), 0, len(xs)
+    for at in range(len(xs)):
+        if reaches[at] > 0:
+            x, y, z, beam = xs[at], ys[at], zs[at], np.uint32(beams[pixels[at]])
             thickness = single(FOOT) if upright[beam] else single(THICKNESS)
-            labels[index] = IS_GROUND if z - ground_at(over_kerbs, x, y) < thickness else IS_NOT_GROUND
-            if kinds[beam] >= AIRBORNE:
-                height = z - ground_at(knots, x, y)
-                strikes[count, AHEAD], strikes[count, LEFT], strikes[count, TOP] = x, y, height
-                strikes[count, BOTTOM] = single(0) if kinds[beam] == STANDING else height
-                solid[count] = kinds[beam] != AIRBORNE
-                count += (limit <= height) & (height <= clearance)
-    return labels, strikes[:count], solid[:count]
+            labels[at] = IS_GROUND if z - ground_at(over_kerbs, x, y) < thickness else IS_NOT_GROUND
+            if kinds[beam] < AIRBORNE:
+                continue
+            height = z - ground_at(knots, x, y)
+            if limit <= height <= clearance:
+                airborne = kinds[beam] == AIRBORNE
+                solid, lone = solid + (not airborne), lone - airborne
+                slot = np.uint32(lone if airborne else solid - 1)
+                strikes[slot, AHEAD], strikes[slot, LEFT], strikes[slot, TOP] = x, y, height
+                strikes[slot, BOTTOM] = single(0) if kinds[beam] == STANDING else height
+    return labels, strikes[:solid], strikes[lone:]

@@ -69,14 +69,12 @@ class TerrainStage:
         motion = frame.motion if frame.motion and settings.lidar.deskew else AT_REST
         sweep = arrange(frame.scan, kept, motion, lidar_to_level, _eye(lidar_to_level))
         upright = find_faces(sweep.beams, sweep.starts)
-        lows = lowest_in_cells(sweep.beams, upright)
-        knots, over_kerbs = (knots_of(follow_ground(*lows, step), sweep.eye) for step in (STEP_SHARE * limit, KERB))
+        lows, reaches, on_a_side = lowest_in_cells(sweep.beams, sweep.image, upright)
+        knots = knots_of(follow_ground(lows, reaches * ~on_a_side, STEP_SHARE * limit), sweep.eye)
+        over_kerbs = knots_of(follow_ground(lows, reaches, KERB), sweep.eye)
         kinds = classify(sweep.beams, sweep.starts, sweep.image, knots, limit)
-        labels, strikes, solid = sort_returns(
-            sweep.returns, sweep.image, upright, kinds, over_kerbs, knots, limit, settings.road.clearance
-        )
-        lips = find_lips(sweep.beams, sweep.starts, kinds, float(sweep.eye[2]), limit)
-        strikes, specks = np.concatenate([strikes.compress(solid, axis=0), lips]), strikes.compress(~solid, axis=0)
+        labels, strikes, specks = sort_returns(sweep, upright, kinds, over_kerbs, knots, limit, settings.road.clearance)
+        strikes = np.concatenate([strikes, find_lips(sweep.beams, sweep.starts, kinds, float(sweep.eye[2]), limit)])
         relief = Relief(lidar_to_level @ np.linalg.inv(frame.lidar_to_frame), knots)
         return Terrain(points, labels, relief, sweep, kinds, strikes, specks, lidar_to_level)
 

@@ -14,9 +14,9 @@ from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.terrain.drops import find_lips
 from ros_road_depth.terrain.relief import Relief, ground_at
-from ros_road_depth.terrain.solids import GROUND, STANDING, SUNKEN
+from ros_road_depth.terrain.solids import AIRBORNE, GROUND, STANDING, SUNKEN
 from ros_road_depth.terrain.split import AHEAD, BOTTOM, LEFT, TOP
-from ros_road_depth.terrain.sweep import REACH, X, Y
+from ros_road_depth.terrain.sweep import REACH, X, Y, Z
 
 # Pixels are sampled this many radians apart, or more closely. Stereo resolves nothing finer.
 SAMPLE_ANGLE = 1 / 340
@@ -67,12 +67,12 @@ def look_ahead(
     Beside a LiDAR, stereo adds only upright faces. When it is `alone`, it also gives decks and the lips of drops.
     """
     step = max(int(SAMPLE_ANGLE / (seen.columns[1] - seen.columns[0])), 1)
-    floats, limit = flying(np.ascontiguousarray(seen.depth[::step, ::step])), road.obstacle_height
-    lowest = limit if sees_ground else -np.inf
-    strikes, beams, starts, kinds = _look(seen, own, floats, step, reach, lowest, road.clearance, alone)
-    return (
-        np.concatenate([strikes, find_lips(beams, starts, kinds, float(seen.pose[2, 3]), limit)]) if alone else strikes
-    )
+    across, limit = step if alone else 2 * step, road.obstacle_height
+    floats = flying(np.ascontiguousarray(seen.depth[::step, ::step])) if alone else np.zeros((0, 0), bool)
+    strikes, kinds = _look(seen, own, floats, step, across, reach, limit if sees_ground else -np.inf, road.clearance)
+    if not alone:
+        return strikes
+    return np.concatenate([strikes, find_lips(*_ends_of_runs(seen, kinds, step), float(seen.pose[2, 3]), limit)])
 
 
 @inlined
@@ -86,25 +86,25 @@ def _on_a_face(depth: Array, x: int, y: int, step: int) -> bool:
 
 @kernel
 def _look(
-    seen: Measurements, own: Array, floats: Array, step: int, reach: float, limit: float, clearance: float, alone: bool
-) -> tuple[Array, Array, Array, Array]:
-    """Also gives the image's columns as beams, starts and kinds: the two ends of each run of one kind."""
+    seen: Measurements, own: Array, floats: Array, step: int, across: int, reach: float, limit: float, clearance: float
+) -> tuple[Array, Array]:
+    """The strikes, and each sample's kind. Without `floats`, only faces are struck."""
     depth, confidence, columns, rows, pose, knots = seen
-    strikes, beams = np.empty((floats.size, 4), np.float32), np.empty((floats.size, 8), np.float32)
-    starts, kinds = np.zeros(floats.shape[1] + 1, np.int64), np.empty(floats.size, np.uint8)
-    count = ends = 0
-    for column in range(floats.shape[1]):
-        latest = run = -1
-        for row in range(len(floats) - 1, -1, -1):
-            x, y = column * step, row * step
+    kinds = np.full(((len(rows) - 1) // step + 1, (len(columns) - 1) // across + 1), AIRBORNE, np.uint8)
+    strikes, count, alone = np.empty((kinds.size, 4), np.float32), 0, len(floats) > 0
+    latest, runs = np.full(kinds.shape[1], -1), np.full(kinds.shape[1], 0)
+    for row in range(len(kinds) - 1, -1, -1):
+        for column in range(kinds.shape[1]):
+            x, y = column * across, row * step
             z = depth[y, x]
-            if not z < reach or floats[row, column] or not matched(z, own[y, x]):
+            if not z < reach or (alone and floats[row, column]) or not matched(z, own[y, x]):
                 continue
             forward, left, height, doubt = measure(pose, knots, columns[x], rows[y], z, confidence[y, x])
             kind = GROUND if abs(height) - doubt < limit else SUNKEN if height < -limit < 0 else STANDING
-            run, latest = run + 1 if kind == latest else 1, kind
-            if run < MIN_RUN:
+            runs[column], latest[column] = runs[column] + 1 if kind == latest[column] else 1, kind
+            if runs[column] < MIN_RUN:
                 continue
+            kinds[row, column] = kind
             if (
                 kind == STANDING
                 and height <= clearance
@@ -113,7 +113,25 @@ def _look(
                 strikes[count, AHEAD], strikes[count, LEFT], strikes[count, TOP] = forward, left, height
                 strikes[count, BOTTOM] = 0 if height < 2 * limit else height
                 count += 1
-            ends += run <= MIN_RUN + 1
-            beams[ends - 1, X], beams[ends - 1, Y], beams[ends - 1, REACH], kinds[ends - 1] = forward, left, z, kind
-        starts[column + 1] = ends
-    return strikes[:count], beams[:ends], starts, kinds[:ends]
+    return strikes[:count], kinds
+
+
+@kernel
+def _ends_of_runs(seen: Measurements, samples: Array, step: int) -> tuple[Array, Array, Array]:
+    """The image's columns as beams, their starts and their kinds: the two ends of each run of one kind."""
+    depth, _, columns, rows, pose, _ = seen
+    beams, kinds = np.empty((samples.size, 8), np.float32), np.empty(samples.size, np.uint8)
+    starts, count = np.zeros(samples.shape[1] + 1, np.int64), 0
+    for column in range(samples.shape[1]):
+        run = 0
+        for row in range(len(samples) - 1, -1, -1):
+            if samples[row, column] != AIRBORNE:
+                run = run + 1 if run and samples[row, column] == kinds[count - 1] else 1
+                count += run <= 2
+                kinds[count - 1], beams[count - 1, X] = samples[row, column], row
+        for beam in range(starts[column], count):
+            x, y = column * step, int(beams[beam, X]) * step
+            beams[beam, X], beams[beam, Y], beams[beam, Z] = level_point(pose, columns[x], rows[y], depth[y, x])
+            beams[beam, REACH] = depth[y, x]
+        starts[column + 1] = count
+    return beams[:count], starts, kinds[:count]

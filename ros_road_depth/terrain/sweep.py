@@ -19,16 +19,19 @@ ROWS, ROW_ANGLE, LOWEST_ANGLE = 400, math.radians(0.2), math.radians(-55)
 SECTOR_COUNTS = (720, 360, 180, 90)
 # Sectors are too narrow for a LiDAR if its rings break off in more than this share of them.
 MAX_BREAKS = 0.2
+MAX_REACH, NUMBER_BITS = 1000.0, 23
 
 
 class Sweep(NamedTuple):
     """`returns` has a column for each of the scan's points, with a REACH of 0 for one that is left out.
 
     The nearest return in each sector and row is a beam. Sector s has `beams[starts[s] : starts[s + 1]]`, from the
-    lowest up, and `image[row, sector]` is a beam's number or -1. `eye` is where the LiDAR is.
+    lowest up, and `image[row, sector]` is a beam's number or -1. `pixels` has each return's place in the flattened
+    image, and `eye` is where the LiDAR is.
     """
 
     returns: Array
+    pixels: Array
     beams: Array
     starts: Array
     image: Array
@@ -37,35 +40,28 @@ class Sweep(NamedTuple):
 
 def arrange(scan: Scan, kept: Array, motion: Motion, lidar_to_level: Array, eye: Array) -> Sweep:
     eye = packed(eye)
-    returns = _level(packed(scan.points), kept, packed(motion.twist), packed(lidar_to_level), eye)
+    returns = _level(packed(scan.points).ravel(), kept, packed(motion.twist), packed(lidar_to_level), eye)
     for sectors in SECTOR_COUNTS:
-        image, counts, lengths = _nearest(returns, sectors)
-        if _breaks(counts > 0) <= MAX_BREAKS:
+        pixels, image, counts = _nearest(returns, sectors)
+        if _breaks(counts[:ROWS] > 0) <= MAX_BREAKS:
             break
-    starts = np.concatenate([[0], np.cumsum(lengths)])
-    return Sweep(returns, _list_beams(returns, image, counts, starts), starts, image, eye)
+    return Sweep(returns, pixels, *_list_beams(returns, image, counts), image, eye)
 
 
 def _breaks(filled: Array) -> float:
-    rings = filled[:-2] | filled[1:-1] | filled[2:]
+    rings = filled[:-2:3] | filled[1:-1:3] | filled[2::3]
     return int(np.count_nonzero(rings[:, :-1] > rings[:, 1:])) / max(int(np.count_nonzero(rings)), 1)
 
 
 @inlined
 def row_of(angle: float) -> int:
-    return int(min(max((angle - single(LOWEST_ANGLE)) * single(1 / ROW_ANGLE), single(0)), single(ROWS - 1)))
+    return int(np.int32(min(max((angle - single(LOWEST_ANGLE)) * single(1 / ROW_ANGLE), single(0)), single(ROWS - 1))))
 
 
 @kernel
-def _level(points: Array, kept: Array, twist: Array, pose: Array, eye: Array) -> Array:
-    returns = np.empty((6, len(points)), np.float32)
-    velocity = twist[0], twist[1], twist[2], twist[3], twist[4], twist[5]
-    for axis in range(3):
-        a, b, c, shift, row = pose[axis, 0], pose[axis, 1], pose[axis, 2], pose[axis, 3], returns[axis]
-        for index in range(len(points)):
-            x, y, z = deskewed(points[index, 0], points[index, 1], points[index, 2], points[index, 3], velocity)
-            row[index] = a * x + b * y + c * z + shift
-    eye_x, eye_y, eye_z = eye[0], eye[1], eye[2]
+def _level(flat: Array, kept: Array, twist: Array, pose: Array, eye: Array) -> Array:
+    """In loops over few arrays, with all else in scalars, as only those vectorise."""
+    returns = np.empty((6, len(kept)), np.float32)
     xs, ys, zs, reaches, angles, turns = (
         returns[X],
         returns[Y],
@@ -74,44 +70,64 @@ def _level(points: Array, kept: Array, twist: Array, pose: Array, eye: Array) ->
         returns[ANGLE],
         returns[TURN],
     )
-    for index in range(len(points)):
-        x, y = xs[index] - eye_x, ys[index] - eye_y
+    velocity, eye_x, eye_y, eye_z = (twist[0], twist[1], twist[2], twist[3], twist[4], twist[5]), eye[0], eye[1], eye[2]
+    (a, b, c, d), (e, f, g, h), (i, j, k, m) = pose[0], pose[1], pose[2]
+    for at in range(len(kept)):
+        x, y, z = deskewed(flat[4 * at], flat[4 * at + 1], flat[4 * at + 2], flat[4 * at + 3], velocity)
+        xs[at], ys[at], zs[at] = a * x + b * y + c * z + d, e * x + f * y + g * z + h, i * x + j * y + k * z + m
+    for at in range(len(kept)):
+        x, y = xs[at] - eye_x, ys[at] - eye_y
         reach = np.sqrt(x * x + y * y)
-        reaches[index], turns[index] = reach if kept[index] & (reach < single(1e4)) else single(0), turn_of(x, y)
-    for index in range(len(points)):
-        angles[index] = angle_of(zs[index] - eye_z, reaches[index])
+        reaches[at], turns[at] = reach if kept[at] & (reach < single(MAX_REACH)) else single(0), turn_of(x, y)
+    for at in range(len(kept)):
+        angles[at] = angle_of(zs[at] - eye_z, reaches[at])
     return returns
 
 
 @kernel
 def _nearest(returns: Array, sectors: int) -> tuple[Array, Array, Array]:
-    """For each row and sector the nearest return and the number of returns, and each sector's number of beams."""
-    image, counts = np.full((ROWS, sectors), -1, np.int32), np.zeros((ROWS, sectors), np.uint8)
-    lengths = np.zeros(sectors, np.int64)
-    for index in range(returns.shape[1]):
-        reach = returns[REACH, index]
-        if reach > 0:
-            row, sector = np.uint64(row_of(returns[ANGLE, index])), np.uint64(returns[TURN, index] * single(sectors))
-            other = image[row, sector]
-            lengths[sector] += other < 0
-            ahead = (returns[REACH, np.uint64(other)] if other >= 0 else single(1e5)) - reach
-            image[row, sector] = index if ahead > 0 else other
-            # Only returns from one surface add up.
-            alike = abs(ahead) < single(0.2)
-            counts[row, sector] = min(counts[row, sector] + alike, 255) if alike | (ahead < 0) else 1
-    return image, counts, lengths
+    """Each return's pixel; and for each pixel its nearest return, and the number of returns at about that reach.
+
+    A return is written as a key, with its reach above its number, so that the least key is the nearest.
+    """
+    reaches, angles, turns = returns[REACH], returns[ANGLE], returns[TURN]
+    pixels, keys = np.empty(len(reaches), np.uint32), np.empty(len(reaches), np.uint32)
+    for at in range(len(reaches)):
+        pixel = np.int32(row_of(angles[at])) * np.int32(sectors) + np.int32(turns[at] * single(sectors))
+        pixels[at] = pixel if reaches[at] > 0 else np.int32(ROWS * sectors)
+        # Of a float over 1/16, these 9 bits keep its order to within 3 %.
+        rank = np.float32(reaches[at] + single(0.0625)).view(np.uint32) - np.uint32(123 << 23)
+        keys[at] = np.uint32(rank >> np.uint32(18) << np.uint32(NUMBER_BITS)) | np.uint32(at)
+    image, counts = np.full((ROWS + 1) * sectors, 0xFFFFFFFF, np.uint32), np.zeros((ROWS + 1) * sectors, np.uint8)
+    for at in range(len(reaches)):
+        pixel, key = pixels[at], keys[at]
+        behind = (np.int64(key) >> NUMBER_BITS) - (np.int64(image[pixel]) >> NUMBER_BITS)
+        counts[pixel] = min(counts[pixel] * (behind >= -1) + (behind <= 1), 255)
+        image[pixel] = min(image[pixel], key)
+    return pixels, image.view(np.int32).reshape(-1, sectors), counts.reshape(-1, sectors)
 
 
 @kernel
-def _list_beams(returns: Array, image: Array, counts: Array, starts: Array) -> Array:
-    """Also turns `image` from returns' numbers into beams'."""
+def _list_beams(returns: Array, image: Array, counts: Array) -> tuple[Array, Array]:
+    """The beams and their starts. Also turns `image` from keys into beams' numbers."""
+    sectors = image.shape[1]
+    lengths, used = np.zeros(sectors, np.uint16), np.zeros(ROWS, np.bool_)
+    for row in range(ROWS):
+        any_filled = False
+        for sector in range(sectors):
+            lengths[sector] += counts[row, sector] > 0
+            any_filled |= counts[row, sector] > 0
+        used[row] = any_filled
+    starts = np.zeros(sectors + 1, np.int64)
+    for sector in range(sectors):
+        starts[sector + 1] = starts[sector] + lengths[sector]
     beams, ends = np.empty((starts[-1], 8), np.float32), starts.copy()
     for row in range(ROWS):
-        for sector in range(image.shape[1]):
+        for sector in range(sectors * used[row]):
             if counts[row, sector]:
-                index, beam = np.uint64(image[row, sector]), np.uint64(ends[sector])
+                index, beam = np.uint64(image[row, sector] & (2**NUMBER_BITS - 1)), np.uint64(ends[sector])
                 for part in range(COUNT):
                     beams[beam, part] = returns[part, index]
                 beams[beam, COUNT], image[row, sector] = counts[row, sector], beam
                 ends[sector] += 1
-    return beams
+    return beams, starts

@@ -6,7 +6,7 @@ import numpy as np
 
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import inlined, kernel, single
-from ros_road_depth.terrain.sweep import REACH, TURN, Z
+from ros_road_depth.terrain.sweep import ANGLE, REACH, TURN, Z, row_of
 
 # Polar cells. Band b begins (b / BANDS_PER_ROOT)^2 metres out: narrow where returns are dense, and out to 100 m.
 WEDGES, BANDS, BANDS_PER_ROOT = 120, 90, 9.0
@@ -17,6 +17,8 @@ STRAY, MAX_STRAY, KNOWN_REACH = 0.025, 0.6, 3.0
 SLOPE_RUN, SLOPE_LIFE = 4.0, 30.0
 # A face rises by this many metres within as many of reach.
 FACE = 0.1
+# Metres by which a ring on the ground may be further out in the next sector, beyond that sector's width.
+SIDE_RUN = 0.04
 
 
 @kernel
@@ -37,14 +39,34 @@ def find_faces(beams: Array, starts: Array) -> Array:
 
 
 @kernel
-def lowest_in_cells(beams: Array, upright: Array) -> tuple[Array, Array]:
-    """For each band and wedge, the elevation and the reach of the lowest beam that may be ground. Infinite if none."""
+def lowest_in_cells(beams: Array, image: Array, upright: Array) -> tuple[Array, Array, Array]:
+    """For each band and wedge, the elevation and reach of the lowest beam that may be ground, and if it is on a side.
+
+    The reach is 0 where there is none.
+    """
     lows, reaches = np.full((BANDS, WEDGES), np.inf, np.float32), np.zeros((BANDS, WEDGES), np.float32)
+    lowest, on_a_side = np.full((BANDS, WEDGES), -1), np.zeros((BANDS, WEDGES), np.bool_)
     for beam in range(len(beams)):
-        band, wedge = int(np.sqrt(beams[beam, REACH]) * BANDS_PER_ROOT), int(beams[beam, TURN] * WEDGES)
+        band = np.uint32(np.sqrt(beams[beam, REACH]) * single(BANDS_PER_ROOT))
+        wedge = np.uint32(beams[beam, TURN] * single(WEDGES))
         if band < BANDS and not upright[beam] and beams[beam, Z] < lows[band, wedge]:
-            lows[band, wedge], reaches[band, wedge] = beams[beam, Z], beams[beam, REACH]
-    return lows, reaches
+            lows[band, wedge], lowest[band, wedge] = beams[beam, Z], beam
+    for band in range(BANDS):
+        for wedge in range(WEDGES):
+            beam = lowest[band, wedge]
+            if beam >= 0:
+                reaches[band, wedge], on_a_side[band, wedge] = beams[beam, REACH], _on_a_side(beams, image, beam)
+    return lows, reaches, on_a_side
+
+
+@inlined
+def _on_a_side(beams: Array, image: Array, beam: int) -> bool:
+    """One ring that runs along a kerb or a platform climbs it little by little, and would lead the ground up."""
+    sectors, reach = image.shape[1], beams[beam, REACH]
+    row, sector = row_of(beams[beam, ANGLE]), int(beams[beam, TURN] * single(sectors))
+    one, other = image[row, sector - 1], image[row, (sector + 1) % sectors]
+    farther = max(beams[one, REACH] if one >= 0 else reach, beams[other, REACH] if other >= 0 else reach)
+    return farther - reach > SIDE_RUN + reach * 2 * math.pi / sectors
 
 
 @kernel
@@ -99,8 +121,9 @@ def follow_ground(lows: Array, reaches: Array, step: float) -> Array:
             if reach == 0:
                 continue
             miss, run = lows[band, wedge] - levels[wedge] - slope * (reach - middle), reach - last[wedge]
-            # A deck that began with a step is no ground further out either.
-            on_deck = abs(miss - refused[wedge]) < step
+            # A deck that began with a step is no ground further out or along either.
+            beside = min(abs(miss - refused[wedge - 1]), abs(miss - refused[(wedge + 1) % WEDGES]))
+            on_deck = min(abs(miss - refused[wedge]), beside) < step
             if abs(miss) <= step + (0 if on_deck else min(STRAY * unseen[wedge], MAX_STRAY)):
                 found[wedge], slopes[wedge] = True, min(max(slope + miss / (run + SLOPE_RUN), -MAX_SLOPE), MAX_SLOPE)
             elif refused[wedge] == np.inf:

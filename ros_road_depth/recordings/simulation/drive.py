@@ -13,8 +13,8 @@ from ros_road_depth.geometry.plane import OPTICAL_TO_BODY
 from ros_road_depth.geometry.scan import Motion, Scan
 from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.recordings.recording import PERIOD, START, Entry
-from ros_road_depth.recordings.simulation.raycast import DISTANCE, HEIGHT, cast, shade
-from ros_road_depth.recordings.simulation.world import World
+from ros_road_depth.recordings.simulation.raycast import DISTANCE, HEIGHT, PAINT, cast, shade
+from ros_road_depth.recordings.simulation.world import Paint, World
 from ros_road_depth.support.arrays import Array, packed
 
 KITTI_CAMERA = Camera(1242, 375, 720.0, 720.0, 620.5, 175.0)
@@ -23,8 +23,8 @@ FIELDS_OF_VIEW = {16: (-15, 15), 32: (-30, 10), 64: (-24.8, 2), 128: (-25, 15)}
 FIRINGS, LIDAR_RANGE = 1900, 100.0
 
 
-def _pitched_down(radians: float) -> Array:
-    return cv2.Rodrigues(np.array([0, radians, 0.0]))[0]
+def _turned(about_x: float, about_y: float, about_z: float) -> Array:
+    return cv2.Rodrigues(np.array([about_x, about_y, about_z], float))[0]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ class Truth:
 
 @dataclass(frozen=True)
 class SimulatedDrive:
-    """Lengths are in metres, `speed` in m/s, and `pitch` in radians down."""
+    """Lengths are in metres, `speed` in m/s, and `pitch` in radians down.
+
+    The vehicle drives straight on from the x, y and heading `start`. `lidar_turn` is a rotation vector.
+    """
 
     frames: int = 20
     camera: Camera = KITTI_CAMERA
@@ -51,6 +54,8 @@ class SimulatedDrive:
     camera_height: float = 1.65
     pitch: float = 0.0
     speed: float = 8.0
+    start: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    lidar_turn: tuple[float, float, float] = (0.0, 0.0, 0.0)
     sequential = True
 
     def __len__(self) -> int:
@@ -68,7 +73,7 @@ class SimulatedDrive:
             shade(self._look(index, offset), self.camera.fx).reshape(*self.camera.shape, 3)
             for offset in (0.0, self.baseline)
         )
-        rig, motion = StereoRig(self.camera, self.baseline), Motion(np.array([self.speed, 0, 0.0]), np.zeros(3))
+        rig, motion = StereoRig(self.camera, self.baseline), Motion(self._velocity, np.zeros(3))
         stamp = START + index * PERIOD
         lidar = self._sweep(index), self.lidar_to_camera, motion
         return Frame(f"{index:06d}", stamp, self.camera, left, right, rig, *lidar, pose=self.camera_to_world(index))
@@ -81,17 +86,23 @@ class SimulatedDrive:
         return self._body_to_world(index) @ self._camera_to_body
 
     @property
+    def _velocity(self) -> Array:
+        """In the LiDAR's axes."""
+        return self.speed * self._lidar_to_body[0, :3]
+
+    @property
     def _camera_to_body(self) -> Array:
-        return rigid(_pitched_down(self.pitch) @ OPTICAL_TO_BODY, (0, 0, self.camera_height))
+        return rigid(_turned(0, self.pitch, 0) @ OPTICAL_TO_BODY, (0, 0, self.camera_height))
 
     @property
     def _lidar_to_body(self) -> Array:
-        return rigid(translation=(-0.27, 0, self.camera_height + 0.08))
+        return rigid(_turned(*self.lidar_turn), (-0.27, 0, self.camera_height + 0.08))
 
     def _body_to_world(self, index: int) -> Array:
-        x = self.speed * index * PERIOD / 1e9
+        heading, driven = self.start[2], self.speed * index * PERIOD / 1e9
+        x, y = self.start[0] + driven * np.cos(heading), self.start[1] + driven * np.sin(heading)
         slope = (self.world.elevation(x + 1) - self.world.elevation(x - 1)) / 2
-        return rigid(_pitched_down(-np.arctan(slope)), (x, 0, float(self.world.elevation(x))))
+        return rigid(_turned(0, -np.arctan(slope), 0) @ _turned(0, 0, heading), (x, y, float(self.world.elevation(x))))
 
     def _cast(self, pose: Array, origins: Array, directions: Array) -> Array:
         origins, directions = origins @ pose[:3, :3].T + pose[:3, 3], directions @ pose[:3, :3].T
@@ -111,6 +122,7 @@ class SimulatedDrive:
             [np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)], 1
         )
         pose = self._body_to_world(index) @ self._lidar_to_body
-        ranges = self._cast(pose, np.outer(times, [self.speed, 0, 0]), directions)[:, DISTANCE]
-        returned = ranges < LIDAR_RANGE
+        hits = self._cast(pose, np.outer(times, self._velocity), directions)
+        ranges = hits[:, DISTANCE]
+        returned = (ranges < LIDAR_RANGE) & (hits[:, PAINT] != Paint.DARK)
         return Scan.from_xyz((directions * ranges[:, None])[returned], times[returned])

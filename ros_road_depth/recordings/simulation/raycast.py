@@ -9,8 +9,10 @@ from ros_road_depth.support.kernels import inlined, kernel
 # The columns of an array of hits.
 DISTANCE, X, Y, HEIGHT, PAINT = range(5)
 _SKY, _ASPHALT = int(Paint.SKY), int(Paint.ASPHALT)
-_COLOURS = np.array([(104, 102, 102), (150, 160, 168), (50, 115, 75), (80, 100, 150), (40, 90, 190), (250, 225, 195.0)])
-_CONTRASTS = np.array([0.16, 0.2, 0.5, 0.4, 0.4, 0])
+_COLOURS = np.array(
+    [(104, 102, 102), (150, 160, 168), (50, 115, 75), (80, 100, 150), (40, 90, 190), (250, 225, 195.0), (30, 28, 28)]
+)
+_CONTRASTS = np.array([0.16, 0.2, 0.5, 0.4, 0.4, 0, 0.5])
 _NOISE = np.random.default_rng(0).uniform(-1, 1, (128, 128))
 
 

@@ -19,6 +19,8 @@ class Paint(IntEnum):
     BRICK = 3
     CRATE = 4
     SKY = 5
+    # Returns no LiDAR light.
+    DARK = 6
 
 
 class Box(NamedTuple):

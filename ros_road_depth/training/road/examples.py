@@ -106,8 +106,8 @@ def _from_frame(
     label, features = kitti_road_label(folder, frame.name), None
     if label is None and teacher:
         probability, features = teacher(frame.left)
-        if result.fused and result.road and result.road.ground:
-            erase_obstacles(probability, result.fused, result.road.ground, frame.camera, RoadSettings.obstacle_height)
+        if result.fused and result.road and result.road.relief:
+            erase_obstacles(probability, result.fused, result.road.relief, frame.camera, RoadSettings.obstacle_height)
         label = _confident(probability)
     elif label is None:
         if result.road is None:
