@@ -51,7 +51,7 @@ def _with_rosbag2(node: Node, arguments: argparse.Namespace) -> int:
     from rosbag2_interfaces.srv import Resume
 
     command = ["ros2", "bag", "play", arguments.input, "--start-paused", "--disable-keyboard-controls"]
-    command += ["--wait-for-all-acked", "2000"]
+    command += ["--wait-for-all-acked", "5000"]
     resume = node.create_client(Resume, "/rosbag2_player/resume")
     with subprocess.Popen([*command, *["--clock"] * arguments.clock], stdin=subprocess.DEVNULL) as player:
 
