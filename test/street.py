@@ -71,7 +71,7 @@ def _gap(place, box):
 def _pursue(place, path):
     ahead = _in_vehicle(place, path)
     x, y = next((point for point in ahead if np.hypot(*point) > LOOK_AHEAD), ahead[-1])
-    return SPEED, SPEED * 2 * np.sin(np.arctan2(y, x)) / LOOK_AHEAD
+    return SPEED, np.clip(SPEED * 2 * np.sin(np.arctan2(y, x)) / LOOK_AHEAD, -0.8, 0.8)
 
 
 class PlainNavigator:

@@ -9,7 +9,7 @@ from ros_road_depth.geometry.polar import turn_of
 from ros_road_depth.grid.layout import Layout, centre_of
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import inlined, kernel, single
-from ros_road_depth.terrain.coverage import HIDDEN, HOLE, NO_LEVEL, SEEN, STEP, Coverage
+from ros_road_depth.terrain.coverage import DECK, HIDDEN, HOLE, NO_LEVEL, SEEN, STEP, Coverage
 from ros_road_depth.terrain.relief import ground_at
 from ros_road_depth.terrain.stereo import Measurements, matched
 
@@ -41,12 +41,12 @@ def scanned_cells(layout: Layout, coverage: Coverage, eye: Array) -> tuple[Array
             places[3, i] = (one - sectors * (one >= sectors)) * steps + step
             places[4, i] = (other - sectors * (other >= sectors)) * steps + step
         for i in range(layout.along):
-            least, holes = np.uint8(HOLE), 0
+            least, holes = np.uint8(DECK), 0
             for probe in range(5):
                 state = flat[np.uint32(places[probe, i])]
-                least, holes = min(least, state), holes + (state == HOLE)
+                least, holes = min(least, state), holes + (state >= HOLE)
             # One lost firing is no hole, and no sight either.
-            states[j, i] = least if holes == 0 else HOLE if holes > 3 else HIDDEN
+            states[j, i] = least if holes == 0 else max(least, np.uint8(HOLE)) if holes > 3 else HIDDEN
             levels[j, i] = coverage.levels.ravel()[np.uint32(places[0, i])] if states[j, i] == SEEN else NO_LEVEL
     return states, levels
 
@@ -93,18 +93,23 @@ def judge_cells(
     for i in range(max(int((-pose[2, 3] - layout.rear) / layout.side), 0), layout.along):
         for j in range(layout.across):
             forward, left = centre_of(layout, j, i)
-            x, y, z = pixel_of(projection, forward, left, ground_at(knots, forward, left), len(columns), len(rows))
+            ground = ground_at(knots, forward, left)
+            x, y, z = pixel_of(projection, forward, left, ground, len(columns), len(rows))
             if not (z > 0 and depth[y, x] > 0):
                 continue
-            miss, sigma = depth[y, x] - z, SIGMA_OF_CONFIDENCE[confidence[y, x]] / depth[y, x]
-            if states[j, i] != SEEN and not (measures and sigma <= trusted and matched(depth[y, x], own[y, x])):
+            sigma = SIGMA_OF_CONFIDENCE[confidence[y, x]] / depth[y, x]
+            by_stereo = measures and sigma <= trusted and matched(depth[y, x], own[y, x])
+            if not (by_stereo or states[j, i] == SEEN or states[j, i] == DECK):
                 continue
+            miss, doubt = depth[y, x] - z, min(sigma, trusted) * pose[2, 3]
             if abs(miss) > layout.side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):
                 continue
-            above = (abs(miss) / z - min(sigma, trusted)) * pose[2, 3]
-            if above < SIGHT_TOLERANCE:
+            rise = -miss / z * pose[2, 3]
+            if abs(rise) - doubt < SIGHT_TOLERANCE and states[j, i] != DECK:
                 states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
-            elif miss < 0 and above < WALL_HEIGHT and not mask[y, x]:
-                # A pavement is too low for an obstacle, and too high for its cell to have found it.
-                verdicts[j, i] = NOT_ROAD
+            elif rise > 0:
+                # A pavement or a deck hides the cell's ground. It is this cell if it is also seen at that height.
+                x, y, z = pixel_of(projection, forward, left, ground + rise, len(columns), len(rows))
+                if abs(depth[y, x] - z) * pose[2, 3] < (SIGHT_TOLERANCE + doubt) * z and not mask[y, x]:
+                    verdicts[j, i] = NOT_ROAD
     return verdicts

@@ -44,7 +44,7 @@ def _lost_from_view(marks: Array, seen: Array, camera_height: float) -> Array:
 def _ages(ages: Array, states: Array, footprint: Array, lifetime: float) -> Array:
     """Nothing gets under the vehicle or the lowest beam without crossing a beam, so that ground does not age."""
     guarded = ((states == BLIND) | footprint) & (ages < lifetime)
-    return np.maximum(ages, NEVER * (states == HOLE)) * ~((states == SEEN) | guarded)
+    return np.maximum(ages, NEVER * (states >= HOLE)) * ~((states == SEEN) | guarded)
 
 
 def _votes(votes: Array, now: Observation, layout: Layout) -> Array:

@@ -10,8 +10,8 @@ from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.terrain.solids import AIRBORNE, GROUND, HANGING, SUNKEN
 from ros_road_depth.terrain.sweep import ANGLE, HEIGHT, REACH, ROWS, Sweep, Z, row_of
 
-# BLIND ground lies under the lowest beam. At a HOLE, beams went out and found no ground.
-HIDDEN, BLIND, SEEN, HOLE = range(4)
+# BLIND ground lies under the lowest beam. At a HOLE, beams went out and found no ground. A DECK is raised.
+HIDDEN, BLIND, SEEN, HOLE, DECK = range(5)
 STEP = 0.1
 # A gap this many times the usual has lost a ring.
 LOST_RING = 1.6
@@ -104,7 +104,7 @@ def _paint(
                 _fill(state, start, reach, HOLE)
             elif min(kinds[last], kind) >= HANGING and abs(beams[beam, HEIGHT] - beams[last, HEIGHT]) < LEVEL:
                 # Beams pass under a deck, and rings may miss it.
-                _fill(state, start, reach if beams[beam, ANGLE] < 0 else start, HOLE)
+                _fill(state, start, reach if unbroken and beams[beam, ANGLE] < 0 else start, DECK)
             last, unbroken = beam, True
         if last >= 0 and kinds[last] == GROUND:
             _fill(state, beams[last, REACH] + single(STEP), single(steps * STEP), HOLE)

@@ -59,7 +59,9 @@ def find_lips(beams: Array, starts: Array, kinds: Array, eye_height: float, limi
         run = 0 if edge < 0 else run + 1 if joined else 1
         for part in range(0 if run < MIN_COLUMNS else 2 * MIN_COLUMNS if run == MIN_COLUMNS else 2):
             beam = edges[column - part // 2, part % 2]
-            onward = 0.0 if part % 2 and beam != edges[column - part // 2, 0] else _onward_share(beams, beam, eye_height)
+            onward = (
+                0.0 if part % 2 and beam != edges[column - part // 2, 0] else _onward_share(beams, beam, eye_height)
+            )
             lips[count, AHEAD] = beams[beam, X] + onward * (beams[beam + 1, X] - beams[beam, X])
             lips[count, LEFT] = beams[beam, Y] + onward * (beams[beam + 1, Y] - beams[beam, Y])
             lips[count, TOP], lips[count, BOTTOM] = limit, LIP

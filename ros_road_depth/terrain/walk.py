@@ -47,10 +47,9 @@ def lowest_in_cells(beams: Array, image: Array, upright: Array) -> tuple[Array, 
     lows, reaches = np.full((BANDS, WEDGES), np.inf, np.float32), np.zeros((BANDS, WEDGES), np.float32)
     lowest, on_a_side = np.full((BANDS, WEDGES), -1), np.zeros((BANDS, WEDGES), np.bool_)
     for beam in range(len(beams)):
-        band = np.uint32(np.sqrt(beams[beam, REACH]) * single(BANDS_PER_ROOT))
-        wedge = np.uint32(beams[beam, TURN] * single(WEDGES))
-        if band < BANDS and not upright[beam] and beams[beam, Z] < lows[band, wedge]:
-            lows[band, wedge], lowest[band, wedge] = beams[beam, Z], beam
+        at = np.uint32(np.sqrt(beams[beam, REACH]) * single(BANDS_PER_ROOT)), np.uint32(beams[beam, TURN] * WEDGES)
+        if at[0] < BANDS and not upright[beam] and beams[beam, Z] < lows[at]:
+            lows[at], lowest[at] = beams[beam, Z], beam
     for band in range(BANDS):
         for wedge in range(WEDGES):
             beam = lowest[band, wedge]
@@ -105,7 +104,7 @@ def _learn_from_neighbours(found: Array, levels: Array, slopes: Array, unseen: A
 
 
 @kernel
-def follow_ground(lows: Array, reaches: Array, step: float) -> Array:
+def follow_ground(lows: Array, reaches: Array, on_a_side: Array, step: float) -> Array:
     """The elevation at each cell's middle. The ground takes slopes and bends, and no step of over `step` metres."""
     surface, found = np.empty((BANDS, WEDGES), np.float32), np.zeros(WEDGES, np.bool_)
     levels, slopes, unseen, last = np.zeros(WEDGES), np.zeros(WEDGES), np.zeros(WEDGES), np.zeros(WEDGES)
@@ -121,6 +120,8 @@ def follow_ground(lows: Array, reaches: Array, step: float) -> Array:
             if reach == 0:
                 continue
             miss, run = lows[band, wedge] - levels[wedge] - slope * (reach - middle), reach - last[wedge]
+            if on_a_side[band, wedge] and step / 4 < miss < 2 * step:
+                continue
             # A deck that began with a step is no ground further out or along either.
             beside = min(abs(miss - refused[wedge - 1]), abs(miss - refused[(wedge + 1) % WEDGES]))
             on_deck = min(abs(miss - refused[wedge]), beside) < step
