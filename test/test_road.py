@@ -94,10 +94,10 @@ def test_a_hazard_is_never_road_whatever_the_network_says(gullible, hazard, sens
     lateral = np.abs(truth.depth * frame.camera.rays()[0])
     off_ground = (np.abs(truth.height) > 0.22) & (lateral < 3.5) & (truth.depth < 12) & np.isfinite(result.fused.depth)
     off_ground = cv2.erode(off_ground.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    # Between two rings, the outline of a hazard is not measured.
-    judged = off_ground if "stereo" in sensors else off_ground & np.isfinite(result.lidar.sparse)
-    assert judged.any()
-    assert np.mean(result.road.mask[judged] > 0) < 0.1
+    # An outline is not measured: rings pass it by, and stereo blurs it.
+    judged = off_ground & (np.abs(result.fused.depth - truth.depth) < 0.02 * truth.depth)
+    assert judged.sum() > 0.3 * off_ground.sum()
+    assert not result.road.mask[judged].any()
     grid = result.grid
     x, y = cell_centres(grid, drive.camera_to_world(0))
     lane = np.abs(y) < 3

@@ -15,6 +15,8 @@ MIN_SUPPORT = 20
 MAX_SAMPLES = 400
 # A ramp ahead can fill most of the image, but the vehicle stands on what is nearest.
 NEAREST_SHARE = 0.45
+# A plane is a deck if, in this lowest share of the view, this share of the points lie so many metres under it.
+BOTTOM_OF_VIEW, BESIDE_SHARE, DECK_HEIGHT, PARALLEL = 0.8, 0.12, 0.3, 0.998
 # Two planes are one ground within this many metres and share of the height, and this cosine of tilt.
 SAME_HEIGHT, SAME_SHARE, SAME_TILT = 0.05, 0.06, 0.99
 OPTICAL_TO_BODY = LEVEL_TO_OPTICAL[:3, :3].T
@@ -52,7 +54,21 @@ def plane_in_view(points: Array, normals: Array) -> Plane | None:
     if len(candidates) < MIN_SUPPORT:
         return None
     near = candidates[candidates[:, 2] <= np.quantile(candidates[:, 2], NEAREST_SHARE)]
-    return fit_plane(near, OPTICAL_TO_BODY, CAMERA_HEIGHTS[0], 0.5)
+    plane = fit_plane(near, OPTICAL_TO_BODY, CAMERA_HEIGHTS[0], 0.5)
+    return (plane and _ground_beside(plane, candidates)) or plane
+
+
+def _ground_beside(deck: Plane, points: Array) -> Plane | None:
+    """A lower plane that is parallel to it and also reaches the bottom of the view, as the road beside a trailer."""
+    steepness = points[:, 1] / points[:, 2]
+    bottom = steepness > BOTTOM_OF_VIEW * steepness.max()
+    under = points @ deck.up + deck.height < -DECK_HEIGHT
+    if np.sum(under & bottom) < BESIDE_SHARE * np.sum(bottom):
+        return None
+    lower = fit_plane(
+        points[under & (steepness > steepness.max() / 3)], OPTICAL_TO_BODY, deck.height + DECK_HEIGHT, 0.5
+    )
+    return lower if lower and lower.up @ deck.up > PARALLEL else None
 
 
 def fit_plane(points: Array, to_body: Array, lowest: float, undercut: float) -> Plane | None:

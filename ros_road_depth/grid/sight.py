@@ -18,6 +18,7 @@ ROAD, NOT_ROAD, JOINED = 2, -2, 1
 # Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
 SIGHT_TOLERANCE = 0.05
 WALL_HEIGHT = 0.12
+HEADROOM_PROBES, HEADROOM_STEP = 5, 0.25
 
 
 @kernel
@@ -71,6 +72,17 @@ def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_he
     return like_ground < 0.3 or like_ground > 3
 
 
+@inlined
+def _overhung(depth: Array, projection: Array, forward: float, left: float, ground: float) -> bool:
+    """Whether the room above a cell is hidden, as where the road is seen under a trailer."""
+    hidden = False
+    for probe in range(HEADROOM_PROBES):
+        up = ground + single(0.5 + probe * HEADROOM_STEP)
+        x, y, z = pixel_of(projection, forward, left, up, depth.shape[1], depth.shape[0])
+        hidden |= depth[y, x] < z
+    return hidden
+
+
 @kernel
 def judge_cells(
     layout: Layout,
@@ -106,7 +118,10 @@ def judge_cells(
                 continue
             rise = -miss / z * pose[2, 3]
             if abs(rise) - doubt < SIGHT_TOLERANCE and states[j, i] != DECK:
-                states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
+                if mask[y, x] and _overhung(depth, projection, forward, left, ground):
+                    states[j, i] = HIDDEN
+                else:
+                    states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
             elif rise > 0:
                 # A pavement or a deck hides the cell's ground. It is this cell if it is also seen at that height.
                 x, y, z = pixel_of(projection, forward, left, ground + rise, len(columns), len(rows))

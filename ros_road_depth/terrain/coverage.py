@@ -8,7 +8,7 @@ import numpy as np
 from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.terrain.solids import AIRBORNE, GROUND, HANGING, SUNKEN
-from ros_road_depth.terrain.sweep import ANGLE, HEIGHT, REACH, ROWS, Sweep, Z, row_of
+from ros_road_depth.terrain.sweep import ANGLE, REACH, ROWS, Sweep, Z, row_of
 
 # BLIND ground lies under the lowest beam. At a HOLE, beams went out and found no ground. A DECK is raised.
 HIDDEN, BLIND, SEEN, HOLE, DECK = range(5)
@@ -70,9 +70,9 @@ def _neighbours(usual: Array, below: float, above: float, reach: float, limit: f
 
 
 @inlined
-def _fill(line: Array, start: float, end: float, value: int) -> None:
-    for step in range(int(start * single(1 / STEP)), min(int(end * single(1 / STEP)) + 1, len(line))):
-        line[np.uint64(step)] = value
+def _fill(plane: Array, sector: int, start: int, end: int, value: int) -> None:
+    for step in range(start, end):
+        plane[sector, np.uint32(step)] = value
 
 
 @kernel
@@ -81,31 +81,34 @@ def _paint(
 ) -> tuple[Array, Array]:
     states, levels = np.zeros((len(tilts), steps), np.uint8), np.full((len(tilts), steps), NO_LEVEL, np.int8)
     for sector in range(len(tilts)):
-        state, level, tilt, last, unbroken = states[sector], levels[sector], tilts[sector], -1, True
+        tilt, last, start, unbroken = tilts[sector], -1, 0, True
         for beam in range(starts[sector], starts[sector + 1]):
-            reach, kind = beams[beam, REACH], kinds[beam]
-            if last < 0:
-                if kind != AIRBORNE:
-                    last = beam
-                    _fill(state, single(0), reach if reach < blind else single(0), BLIND)
-                continue
-            start = beams[last, REACH]
-            unbroken &= _neighbours(usual, beams[beam - 1, ANGLE] + tilt, beams[beam, ANGLE] + tilt, start, limit)
+            reach, kind, angle = beams[beam, REACH], kinds[beam], beams[beam, ANGLE]
+            end = min(int(reach * single(1 / STEP) + single(0.5)), steps)
+            if last >= 0 and end != start:
+                unbroken &= _neighbours(usual, beams[beam - 1, ANGLE] + tilt, angle + tilt, beams[last, REACH], limit)
             # Spray hides nothing. A lone return between two rings may be a post, though.
-            if kind == AIRBORNE and reach < start:
+            if kind == AIRBORNE and (last < 0 or end < start):
                 continue
-            if kinds[last] == GROUND and kind == GROUND and unbroken:
-                _fill(state, start, reach, SEEN)
-                if abs(beams[beam, Z] - beams[last, Z]) < LEVEL:
-                    _fill(level, start, reach, int(50 * (beams[beam, Z] + beams[last, Z])))
-            elif kinds[last] == GROUND and (kind == SUNKEN or not unbroken):
-                _fill(state, start + single(STEP), reach, HOLE)
-            elif kinds[last] == SUNKEN and kind == SUNKEN:
-                _fill(state, start, reach, HOLE)
-            elif min(kinds[last], kind) >= HANGING and abs(beams[beam, HEIGHT] - beams[last, HEIGHT]) < LEVEL:
-                # Beams pass under a deck, and rings may miss it.
-                _fill(state, start, reach if unbroken and beams[beam, ANGLE] < 0 else start, DECK)
-            last, unbroken = beam, True
+            if last < 0:
+                _fill(states, sector, 0, end if reach < blind else 0, BLIND)
+            elif end > start:
+                rise = abs(beams[beam, Z] - beams[last, Z])
+                state = _between(kinds[last], kind, unbroken, rise < LEVEL and angle < 0)
+                _fill(states, sector, start, end if state != HIDDEN else start, state)
+                if state == SEEN and rise < LEVEL:
+                    _fill(levels, sector, start, end, int(50 * (beams[beam, Z] + beams[last, Z])))
+            last, start, unbroken = beam, end, True
         if last >= 0 and kinds[last] == GROUND:
-            _fill(state, beams[last, REACH] + single(STEP), single(steps * STEP), HOLE)
+            _fill(states, sector, start, steps, HOLE)
     return states, levels
+
+
+@inlined
+def _between(lower: int, upper: int, neighbours: bool, level: bool) -> int:
+    """What lies between two beams of these kinds."""
+    if lower == GROUND and upper == GROUND and neighbours:
+        return SEEN
+    if (lower == GROUND and not neighbours) or (upper == SUNKEN and lower <= SUNKEN):
+        return HOLE
+    return DECK if min(lower, upper) >= HANGING and neighbours and level else HIDDEN

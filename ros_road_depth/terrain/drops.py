@@ -3,7 +3,7 @@
 import numpy as np
 
 from ros_road_depth.support.arrays import Array
-from ros_road_depth.support.kernels import inlined, kernel
+from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.terrain.solids import AIRBORNE, GROUND, SUNKEN
 from ros_road_depth.terrain.split import AHEAD, BOTTOM, LEFT, TOP
 from ros_road_depth.terrain.sweep import REACH, X, Y, Z
@@ -27,43 +27,54 @@ def _mirrored(beams: Array, kinds: Array, beam: int, end: int) -> bool:
     return above < end and beams[above, REACH] < 0.97 * beams[beam, REACH] - 0.2
 
 
+@kernel
+def _first_drop(beams: Array, kinds: Array, first: int, end: int, eye_height: float) -> int:
+    """The column's first beam that goes over an edge, or -1."""
+    for beam in range(first, end):
+        if beam > first and beams[beam - 1, REACH] * MIN_VIEW_SLOPE > eye_height:
+            break
+        if kinds[beam] == SUNKEN and (beam == first or kinds[beam - 1] == GROUND):
+            return -1 if _mirrored(beams, kinds, beam, end) else beam
+    return -1
+
+
 @inlined
-def _onward_share(beams: Array, beam: int, eye_height: float) -> float:
-    """The edge lies between this beam and where the next would have landed. Far off, that is many metres of road."""
-    start, end = beams[beam, REACH], beams[beam + 1, REACH]
-    landing = end * (eye_height - beams[beam, Z]) / (eye_height - beams[beam + 1, Z])
-    return min(max(landing - EARLY - start, 0.0) / max(end - start, 1e-3), 1.0)
+def _edge(beams: Array, beam: int, first: int, eye_height: float) -> float:
+    """Its reach. It lies between the last ground and where this beam would have landed, which can be metres apart."""
+    level = beams[beam - 1, Z] if beam > first else single(0)
+    landing = beams[beam, REACH] * (eye_height - level) / (eye_height - beams[beam, Z])
+    return max(beams[beam - 1, REACH], landing - EARLY) if beam > first else landing
+
+
+@inlined
+def _far_side(beams: Array, kinds: Array, beam: int, end: int) -> float:
+    """The reach of the wall at which the ground comes up again, or 0."""
+    while beam + 1 < end and kinds[beam + 1] == SUNKEN:
+        beam += 1
+    return beams[beam, REACH] if beam + 1 < end and abs(beams[beam + 1, REACH] - beams[beam, REACH]) < 0.3 else 0.0
 
 
 @kernel
-def find_lips(beams: Array, starts: Array, kinds: Array, eye_height: float, limit: float) -> Array:
-    """Strikes on the last ground before each drop, and on a ditch's far side, at the height of an obstacle."""
-    columns = len(starts) - 1
-    edges = np.full((columns, 2), -1)
-    for column in range(columns):
-        end = starts[column + 1]
-        for beam in range(starts[column] + 1, end):
-            if beams[beam - 1, REACH] * MIN_VIEW_SLOPE > eye_height:
-                break
-            if kinds[beam] == SUNKEN and kinds[beam - 1] == GROUND and not _mirrored(beams, kinds, beam, end):
-                last = beam
-                while last + 1 < end and kinds[last + 1] == SUNKEN:
-                    last += 1
-                walled = last + 1 < end and abs(beams[last + 1, REACH] - beams[last, REACH]) < 0.3
-                edges[column, 0], edges[column, 1] = beam - 1, last if walled else beam - 1
-                break
-    lips, count, run = np.empty((2 * columns, 4), np.float32), 0, 0
-    for column in range(columns):
-        edge, before = edges[column, 0], edges[column - 1, 0]
-        joined = before >= 0 and abs(beams[edge, REACH] - beams[before, REACH]) < 1
-        run = 0 if edge < 0 else run + 1 if joined else 1
-        for part in range(0 if run < MIN_COLUMNS else 2 * MIN_COLUMNS if run == MIN_COLUMNS else 2):
-            beam = edges[column - part // 2, part % 2]
-            onward = (
-                0.0 if part % 2 and beam != edges[column - part // 2, 0] else _onward_share(beams, beam, eye_height)
-            )
-            lips[count, AHEAD] = beams[beam, X] + onward * (beams[beam + 1, X] - beams[beam, X])
-            lips[count, LEFT] = beams[beam, Y] + onward * (beams[beam + 1, Y] - beams[beam, Y])
+def find_lips(beams: Array, starts: Array, kinds: Array, eye: Array, limit: float) -> Array:
+    """Strikes on the edge of each drop and on a ditch's far side, at the height of an obstacle."""
+    lips = np.empty((2 * len(starts), 4), np.float32)
+    count = believed = run = 0
+    last = 0.0
+    for column in range(len(starts) - 1):
+        first, end = starts[column], starts[column + 1]
+        beam = _first_drop(beams, kinds, first, end, eye[2])
+        edge = _edge(beams, beam, first, eye[2]) if beam >= 0 else np.inf
+        if not abs(edge - last) < 1:
+            count, run = believed, 0
+        last = edge
+        if beam < 0:
+            continue
+        for reach in (edge, _far_side(beams, kinds, beam, end)):
+            share = reach / beams[beam, REACH]
+            lips[count, AHEAD] = eye[0] + share * (beams[beam, X] - eye[0])
+            lips[count, LEFT] = eye[1] + share * (beams[beam, Y] - eye[1])
             lips[count, TOP], lips[count, BOTTOM] = limit, LIP
-            count += 1
-    return lips[:count]
+            count += reach > 0
+        run += 1
+        believed = count if run >= MIN_COLUMNS else believed
+    return lips[:believed]

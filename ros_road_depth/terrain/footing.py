@@ -7,18 +7,24 @@ from ros_road_depth.geometry.polar import turn_of
 from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.support.kernels import kernel
 
-# Cells widen with their distance, so the near ground has as many as the far. They span 0.6 to 16 m.
-WEDGES, BANDS, NEAREST, GROWTH = 36, 15, 0.6, 1.245
+# Cells widen with their distance, so the near ground has as many as the far. They span 1.3 m, past a roof, to 17 m.
+WEDGES, BANDS, NEAREST, GROWTH = 36, 12, 1.3, 1.24
 SAMPLES = 6000
 # A cloud in the vehicle's own frame has its origin on the ground.
 LOWEST = -0.2
 # Ground past a drop lies under the plane too, so that says little against it.
 UNDERCUT = 0.1
+# Of the cells that a direction has, the nearer ones.
+_PICKS = np.arange(6) / 9
 
 
 def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
     """In the LiDAR's axes, which `to_body` turns roughly upright and forward."""
     lows = _lowest(packed(points), kept, packed(to_body), len(points) // SAMPLES | 1)
+    # Each direction has the same say, or a deck, which is nearer than the ground, would have the most.
+    lows = np.take_along_axis(lows, np.argsort(lows < 0, axis=1, kind="stable"), axis=1)
+    picks = (np.sum(lows >= 0, axis=1)[:, None] * _PICKS).astype(int)
+    lows = np.take_along_axis(lows, picks, axis=1)
     return fit_plane(points[lows[lows >= 0], :3], to_body, LOWEST, UNDERCUT)
 
 
@@ -35,4 +41,4 @@ def _lowest(points: Array, kept: Array, turn: Array, stride: int) -> Array:
                 cell = int(turn_of(x, y) * WEDGES) * BANDS + int(band)
                 if z < heights[cell]:
                     lows[cell], heights[cell] = index, z
-    return lows
+    return lows.reshape(WEDGES, BANDS)

@@ -74,7 +74,7 @@ class TerrainStage:
         over_kerbs = knots_of(follow_ground(lows, reaches, np.zeros_like(on_a_side), KERB), sweep.eye)
         kinds = classify(sweep.beams, sweep.starts, sweep.image, knots, limit)
         labels, strikes, specks = sort_returns(sweep, upright, kinds, over_kerbs, knots, limit, settings.road.clearance)
-        strikes = np.concatenate([strikes, find_lips(sweep.beams, sweep.starts, kinds, float(sweep.eye[2]), limit)])
+        strikes = np.concatenate([strikes, find_lips(sweep.beams, sweep.starts, kinds, sweep.eye, limit)])
         relief = Relief(lidar_to_level @ np.linalg.inv(frame.lidar_to_frame), knots)
         return Terrain(points, labels, relief, sweep, kinds, strikes, specks, lidar_to_level)
 

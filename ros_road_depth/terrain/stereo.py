@@ -72,7 +72,7 @@ def look_ahead(
     strikes, kinds = _look(seen, own, floats, step, across, reach, limit if sees_ground else -np.inf, road.clearance)
     if not alone:
         return strikes
-    return np.concatenate([strikes, find_lips(*_ends_of_runs(seen, kinds, step), float(seen.pose[2, 3]), limit)])
+    return np.concatenate([strikes, find_lips(*_ends_of_runs(seen, kinds, step), packed(seen.pose[:3, 3]), limit)])
 
 
 @inlined
@@ -132,6 +132,6 @@ def _ends_of_runs(seen: Measurements, samples: Array, step: int) -> tuple[Array,
         for beam in range(starts[column], count):
             x, y = column * step, int(beams[beam, X]) * step
             beams[beam, X], beams[beam, Y], beams[beam, Z] = level_point(pose, columns[x], rows[y], depth[y, x])
-            beams[beam, REACH] = depth[y, x]
+            beams[beam, REACH] = np.hypot(beams[beam, X], beams[beam, Y])
         starts[column + 1] = count
     return beams[:count], starts, kinds[:count]

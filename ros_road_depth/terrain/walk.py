@@ -69,8 +69,11 @@ def _on_a_side(beams: Array, image: Array, beam: int) -> bool:
 
 
 @kernel
-def _onward_slope(lows: Array, reaches: Array, band: int, wedge: int, step: float) -> float:
-    """The slope on which the next two samples lie, a metre or more apart. NaN if they lie on none."""
+def _onward_slope(lows: Array, reaches: Array, band: int, wedge: int, step: float, falling: bool) -> float:
+    """The slope on which the next two samples lie, a metre or more apart. NaN if they lie on none.
+
+    Rings lie far apart on ground that is `falling` away, so there one sample will do.
+    """
     slope, last = np.nan, reaches[band, wedge]
     for later in range(band + 1, BANDS):
         if reaches[later, wedge] > last + 1:
@@ -78,6 +81,8 @@ def _onward_slope(lows: Array, reaches: Array, band: int, wedge: int, step: floa
             if last > reaches[band, wedge]:
                 return slope if abs(rise - slope * run) < step and abs(slope) <= MAX_SLOPE else np.nan
             slope, last = rise / run, reaches[later, wedge]
+            if falling:
+                return slope if slope >= -MAX_SLOPE else np.nan
     return np.nan
 
 
@@ -128,7 +133,7 @@ def follow_ground(lows: Array, reaches: Array, on_a_side: Array, step: float) ->
             if abs(miss) <= step + (0 if on_deck else min(STRAY * unseen[wedge], MAX_STRAY)):
                 found[wedge], slopes[wedge] = True, min(max(slope + miss / (run + SLOPE_RUN), -MAX_SLOPE), MAX_SLOPE)
             elif refused[wedge] == np.inf:
-                onward = _onward_slope(lows, reaches, band, wedge, step)
+                onward = _onward_slope(lows, reaches, band, wedge, step, miss < 0)
                 if _is_bend(miss, onward - slope, run, step):
                     found[wedge], slopes[wedge] = True, onward
             refused[wedge] = np.inf if found[wedge] else miss
