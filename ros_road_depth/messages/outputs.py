@@ -17,7 +17,7 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.cloud import coloured_cloud
 from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.geometry.transforms import rigid, transformed
-from ros_road_depth.grid.cells import UNSEEN, Grid
+from ros_road_depth.grid.layout import UNSEEN, Grid
 from ros_road_depth.grid.world import aligned, clearing_points
 from ros_road_depth.health.status import Evidence
 from ros_road_depth.lidar.stage import LidarDepth
