@@ -27,8 +27,8 @@ from ros_road_depth.training.road.pictures import pictures_of
 from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
 from ros_road_depth.training.road.teacher import Teacher
 
-# The teacher's probabilities between these two, out of 255, teach nothing.
-TEACHER_DOUBT = (40, 215)
+# The teacher's probabilities between these two, out of 255, teach nothing. What it leans against is not road.
+TEACHER_DOUBT = (110, 215)
 FRAME_WIDTH, PICTURE_WIDTH = 1280, 640
 # A pixel's weight in a picture, and the least in a frame, whose far rows reach 1.
 EVEN_WEIGHT, LEAST_WEIGHT = 0.14, 0.05

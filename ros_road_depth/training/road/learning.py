@@ -33,11 +33,14 @@ from ros_road_depth.training.road.weather import weathered
 # Shares of the samples.
 CAMERA_ALONE, SPOILT_DEPTH, SPLICED, RELIT = 0.25, 0.2, 0.2, 0.75
 NEARLY_PLAIN, LOW_CAMERA, MORE_SKY = 0.35, 0.15, 0.25
-# Weather is painted less often on what the teacher labelled, which brings its own.
-WEATHERED, WEATHERED_IF_TAUGHT = 0.45, 0.2
+# Weather is painted mostly on labelled pictures. It would hide a frame's far rows, which count most, and what the
+# teacher labelled brings its own.
+WEATHERED_PICTURES, WEATHERED_OTHERS = 0.55, 0.2
 # No view spans fewer of the example's pixels.
 NARROWEST_VIEW = 110
 IMITATION_WEIGHT = 1.0
+# Marking what is not road costs this much more than missing what is.
+CAUTION = 0.5
 
 
 def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random.Generator, _step: int) -> Sample:
@@ -57,7 +60,8 @@ def draw_road_sample(sources: Sequence[Sequence[RoadExample]], random: np.random
 def _render(example: RoadExample, view: Array, random: np.random.Generator) -> Sample:
     image = _warped(example.image, view, IMAGE_SIZE, cv2.BORDER_REPLICATE)
     label = _warped(example.label, view, IMAGE_SIZE).transpose(2, 0, 1) / np.float32(255)
-    painted = random.random() < (WEATHERED if example.features is None else WEATHERED_IF_TAUGHT)
+    labelled_picture = example.camera is None and example.features is None
+    painted = random.random() < (WEATHERED_PICTURES if labelled_picture else WEATHERED_OTHERS)
     if painted:
         image = weathered(image, np.ascontiguousarray(label[0]), random)
     if random.random() < (RELIT / 2 if painted else RELIT):
@@ -111,7 +115,9 @@ def _random_view(shape: tuple[int, ...], random: np.random.Generator) -> Array:
     x = random.uniform(-1, 1) * (abs(1 - width) + 0.06)
     y = random.uniform(-0.5, 1) * (abs(1 - height) + 0.06)
     if random.random() < MORE_SKY:
-        y -= random.uniform(0.1, 0.45)
+        # A wider lens, or one that looks up, has the road in the lowest part of its image.
+        height *= random.uniform(1, 1.6)
+        y = 1 - height - random.uniform(0, 0.35)
     shear, roll = random.normal(0, 0.12), random.normal(0, 0.025) * aspect
     return np.array([[width * random.choice([-1, 1]), shear * width, x], [roll * width, height, y], [0, 0, 1]])
 
@@ -141,7 +147,8 @@ def road_loss(predict: Callable[..., Any], image: Tensor, geometry: Tensor, labe
 
 def mask_loss(logits: Tensor, label: Tensor) -> Tensor:
     """Cross-entropy and Dice."""
-    road, weight = label[:, :1], label[:, 1:]
+    road = label[:, :1]
+    weight = label[:, 1:] * (1 + CAUTION * (1 - road))
     entropy = functional.binary_cross_entropy_with_logits(logits, road, weight, reduction="sum") / (weight.sum() + 1)
     probability = logits.sigmoid()
     return entropy + 1 - (2 * (weight * probability * road).sum() + 1) / ((weight * (probability + road)).sum() + 1)

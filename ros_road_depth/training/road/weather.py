@@ -57,9 +57,9 @@ def snowed(picture: Array, street: Street, random: Random) -> Array:
     # Vehicles and people are mostly darker than the ground, and stay bare.
     cover = (2 * banks).clip(0, 1) * (12 * street.below + 0.3).clip(0, 1) * ((shade - 25) / 25).clip(0, 1)
     cover = np.maximum(cover, (detail + 0.4 * fine - random.uniform(0.3, 1.5)).clip(0, 0.8) * (1 - inside))
-    if random.random() < 0.55:
+    if random.random() < 0.7:
         ruts = _on_ground(random.standard_normal((3, 32), np.float32), street, random.uniform(3, 10), random, (1, 0.03))
-        slush = (0.45 * ruts + 0.12 * fine + random.uniform(0, 0.9)).clip(0, 1) * random.uniform(0.3, 0.9)
+        slush = (0.45 * ruts + 0.12 * fine + random.uniform(0, 1.1)).clip(0, 1) * random.uniform(0.4, 1)
         cover = np.maximum(cover, slush * inside)
     snow = _grey(random.uniform(150, 240) + 7 * drifts + 4 * fine + 8 * detail)
     return _blend(picture, snow * np.array([random.uniform(1, 1.1), 1, random.uniform(0.92, 1)], np.float32), cover)
@@ -90,11 +90,14 @@ def darkened(picture: Array, street: Street, random: Random) -> Array:
     across = np.linspace(-1, 1, shade.shape[1], dtype=np.float32) - random.normal(0, 0.15)
     headlights = np.exp(-((across / (0.15 + 0.7 * street.below.clip(0))) ** 2)) * (2 * street.below).clip(0, 1)
     pools = np.exp(random.uniform(0.2, 0.8) * blotches(shade, 6, 6, random))
-    light = random.uniform(0.18, 0.9) * pools * (1 + 0.9 * street.below.clip(-1, 0)) + random.uniform() * headlights
+    light = (
+        np.exp(random.uniform(-2.3, -0.1)) * pools * (1 + 0.9 * street.below.clip(-1, 0))
+        + random.uniform() * headlights
+    )
     sky = ((cv2.blur(picture[..., 0], (3, 3)) - 110) / 60).clip(0, 1) * (-12 * street.below).clip(0, 1)
     sodium = 1 + random.uniform(-0.15, 1) * np.array([-0.6, -0.1, 0.25], np.float32)
     lit = picture * _grey(light * (1 - random.uniform(0.8, 1) * sky)) * sodium
-    return lit + _lamps(street, random) + random.uniform(0, 14) * sodium
+    return lit + _lamps(street, random) + random.exponential(4) * sodium
 
 
 def fogged(picture: Array, street: Street, random: Random) -> Array:
@@ -113,16 +116,16 @@ def spattered(picture: Array, street: Street, random: Random) -> Array:
 
 # Effects in their order, and the share of the pictures that get them.
 CONDITIONS = (
-    ((wetted,), 0.14),
-    ((wetted, spattered), 0.12),
+    ((wetted,), 0.1),
+    ((wetted, spattered), 0.08),
     ((wetted, fogged), 0.06),
-    ((darkened,), 0.2),
+    ((darkened,), 0.27),
     ((darkened, wetted, spattered), 0.08),
     ((snowed,), 0.1),
-    ((wetted, snowed), 0.1),
+    ((wetted, snowed), 0.13),
     ((wetted, snowed, fogged, spattered), 0.04),
     ((fogged,), 0.07),
-    ((paved,), 0.09),
+    ((paved,), 0.07),
 )
 
 
