@@ -8,7 +8,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ros_road_depth.geometry.camera import StereoRig
+from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.camera import Camera, StereoRig
+from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
@@ -38,6 +40,13 @@ class Disparity:
         pixels = np.float32(focal_baseline) / np.where((depth > 0.01) & (depth < np.inf), depth, np.float32(np.nan))
         return cls(pixels, focal_baseline, np.full(depth.shape, PLAIN_CONFIDENCE, np.uint8))
 
+    @classmethod
+    def from_camera(cls, depth: Array, camera: Camera, settings: Settings) -> "Disparity":
+        """A stereo camera's own depth image, which stands in for the stereo stage."""
+        depth = depth_for(camera, depth)
+        camera.check_fits(depth, "depth image")
+        return cls.from_depth(depth, camera.fx * settings.fusion.camera_baseline)
+
     @cached_property
     def depth(self) -> Array:
         return np.float32(self.focal_baseline) / self.pixels
@@ -52,7 +61,7 @@ def aligned_right(right: Array, rig: StereoRig) -> Array:
 
 
 _MATCHERS: dict[str, Callable[[Settings], Matcher]] = {
-    "auto": AutoMatcher,
+    "auto": lambda settings: NetworkMatcher(settings) if settings.stereo.model else AutoMatcher(settings),
     **dict.fromkeys(("ganet", *VOLUME_DESIGNS), NetworkMatcher),
     "cost_filter": lambda settings: CostFilterMatcher(settings.compute.threads),
     "sgm": lambda settings: SemiGlobalMatcher(settings.compute.threads),
@@ -64,6 +73,10 @@ class StereoStage:
     def __init__(self, settings: Settings) -> None:
         self._min_depth, self._vehicle = settings.stereo.min_depth, Vehicle(settings.vehicle)
         self.matcher = _MATCHERS[settings.stereo.backend](settings)
+        if settings.stereo.model and not isinstance(self.matcher, NetworkMatcher):
+            raise InputError(
+                f"stereo.model is set, but the backend {settings.stereo.backend} has no network: take auto"
+            )
 
     def search_range(self, rig: StereoRig) -> int:
         return min(math.ceil(rig.focal_baseline / self._min_depth), rig.camera.width // 2)
