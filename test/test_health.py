@@ -87,9 +87,11 @@ def test_swapped_images_are_named(judge, frame):
     assert "swapped" in judge(replace(frame, left=frame.right, right=frame.left), STEREO).status.reason
 
 
-def test_stereo_in_the_dark_is_blind(judge, frame):
+@pytest.mark.parametrize("backend", ["sgm", "sgbm", "cost_filter", "ganet", "psmnet"])
+def test_stereo_is_full_by_day_and_blind_in_the_dark_with_any_backend(frame, backend):
+    pipeline = Pipeline(configured(stereo__backend=backend), sensors=STEREO)
     dark = {side: noisy(8 + 0.04 * getattr(frame, side), 2, len(side)) for side in ("left", "right")}
-    assert judge(replace(frame, **dark), STEREO).status == "blind"
+    assert [pipeline(one).status for one in (frame, replace(frame, **dark))] == ["full", "blind"]
 
 
 @pytest.mark.parametrize(("near", "half_width"), [(0.5, 1.3), (1.0, 1.3), (1.6, 1.3), (1.4, 0.3)])

@@ -24,6 +24,8 @@ COLUMN, ROW, DISPARITY, RISE = range(4)
 MAX_RISE = 1.6
 # So many sure matches are no accident.
 ENOUGH, ENOUGH_NEAR = 6, 3
+# Under this grey level in the lower half, a pair with fewer sure matches than these misses half of the obstacles.
+DARK, ENOUGH_IN_THE_DARK = 30, 16
 # How far to each side a near object is in the way.
 LANE_METRES = 1.2
 
@@ -39,6 +41,8 @@ def fault_of_pair(frame: Frame, min_depth: float, vehicle: Vehicle) -> str | Non
     assert frame.right is not None and frame.rig
     matches = sure_matches(frame.left, frame.right)
     matches[:, DISPARITY] -= frame.rig.principal_offset
+    if len(matches) < ENOUGH_IN_THE_DARK and frame.left[len(frame.left) // 2 :: 8, ::8].mean() < DARK:
+        return "it is too dark for stereo to tell obstacles from noise"
     return _swapped(matches) or _misaligned(matches, frame.camera) or _too_near(matches, frame.rig, min_depth, vehicle)
 
 

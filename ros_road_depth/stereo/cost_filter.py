@@ -19,6 +19,8 @@ GAIN = 5.0
 
 class CostFilterMatcher(SemiGlobalMatcher):
     description = "cost_filter"
+    # Means of costs lie about half as far apart as sums along paths, for a match that is as good.
+    full_clarity = 0.33
 
     def _find_winners(self, left: Array, right: Array, grey: Array, levels: int, fixed: Array, clarity: Array) -> None:
         """A region differs with the order of its arms, so both orders count."""

@@ -18,8 +18,6 @@ FULL_SIZE_PIXELS = 100_000
 SPECKLE_PIXELS = 60
 # Few enough to stay in the cache until their winners are chosen.
 BAND_ROWS = 12
-# On KITTI's training pairs, the error is inversely proportional to clarity up to this one.
-FULL_CLARITY = 0.65
 
 
 def grey(image: Array) -> Array:
@@ -40,6 +38,8 @@ def reduced(image: Array, reduction: int, multiple: int = 1) -> Array:
 
 class SemiGlobalMatcher:
     description = "sgm"
+    # On KITTI's training pairs, the error is inversely proportional to clarity up to this one.
+    full_clarity = 0.65
 
     def __init__(self, threads: int = 1) -> None:
         self._threads = threads
@@ -59,7 +59,7 @@ class SemiGlobalMatcher:
         fixed[featureless(left)] = INVALID
         cv2.filterSpeckles(fixed, INVALID, SPECKLE_PIXELS, SUBPIXELS)
         clarity[fixed < 0] = 0
-        confidence = cv2.blur(cv2.convertScaleAbs(clarity, alpha=1 / FULL_CLARITY), (3, 3))
+        confidence = cv2.blur(cv2.convertScaleAbs(clarity, alpha=1 / self.full_clarity), (3, 3))
         # Pinholes and the rim of a hole take their nearest neighbour: an object is safer too wide than too thin.
         fixed = np.where(fixed < 0, cv2.dilate(fixed, np.ones((3, 3), np.uint8)), fixed)
         return Match(smoothed(cv2.medianBlur(fixed, 3)) * np.float32(1 / SUBPIXELS), confidence)
