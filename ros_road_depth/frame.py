@@ -38,6 +38,7 @@ class Frame:
     to the ground under the vehicle. `depth` is a stereo camera's own, in
     metres, which stands in for the right image. `problems` says why a sensor is left out, and `age` how many
     seconds after its stamp it was recorded. An `isolated` frame has nothing to do with the one before it.
+    `scan_stamp` is the cloud's own, where it came as a message.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Frame:
     axes: Axes = field(default_factory=Axes)
     age: float = 0.0
     isolated: bool = False
+    scan_stamp: int | None = None
 
     def __post_init__(self) -> None:
         if (self.camera is None) != (self.left is None):

@@ -18,7 +18,7 @@ HALF_LENGTH, HALF_WIDTH, PADDING = 0.8, 0.6, 0.3
 SPEED, SECONDS, LOOK_AHEAD, TIME_BEFORE_COLLISION = 2.5, 0.2, 2.0, 1.5
 CRATE, CROSSING, GOAL, END = Box(8, 8.8, -0.7, 0.3, 0, 0.5, Paint.CRATE), 18.0, 23.0, 29.0
 ENDS = {"trailer": Box(END, END + 8, -1.25, 1.25, 0.7, 1.0), "drop": Box(END, 90, -4, 4, -0.7, 0)}
-RIG = SimulatedDrive(camera=Camera(416, 160, 240.0, 240.0, 207.5, 60.0), beams=32)
+RIG = SimulatedDrive(camera=Camera(416, 160, 240.0, 240.0, 207.5, 60.0), beams=32, range_noise=0.01)
 
 
 @dataclass

@@ -13,9 +13,17 @@ from probe import Probe, pipeline_for
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from scenes import configured, iou, relative_error
 from sensor_msgs.msg import CameraInfo, CompressedImage
+from std_msgs.msg import Float32
 
 from ros_road_depth.fusion.flying import flying
-from ros_road_depth.geometry.calibration import CAMERA_FRAME, Calibration, quaternion_rotation, save_calibration
+from ros_road_depth.geometry.calibration import (
+    CAMERA_FRAME,
+    LIDAR_FRAME,
+    Calibration,
+    quaternion_rotation,
+    save_calibration,
+)
+from ros_road_depth.geometry.scan import AT_REST
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.messages.frames import input_messages
 from ros_road_depth.messages.headers import header_at, payload, stamp_of
@@ -93,7 +101,7 @@ def test_mask_is_the_road(outputs, truth):
 def test_every_output_has_the_left_images_stamp_frame_and_size(outputs, frame):
     assert len({stamp_of(message) for message in outputs.values()}) == 1
     for topic, message in outputs.items():
-        assert message.header.frame_id == CAMERA_FRAME
+        assert message.header.frame_id == (LIDAR_FRAME if topic.startswith("terrain/") else CAMERA_FRAME)
         if hasattr(message, "encoding") or topic.endswith("camera_info"):
             assert (message.width, message.height) == frame.camera.size
     assert outputs["road/camera_info"].p[0] == frame.camera.fx
@@ -112,6 +120,35 @@ def test_nodes_and_offline_pipeline_give_the_same_pixels(outputs, offline):
         "road/probability": offline.road.probability,
     }
     assert [topic for topic, pixels in expected.items() if not equal(outputs, topic, pixels)] == []
+
+
+def test_terrain_splits_the_whole_cloud_under_its_own_stamp(probe, frame, offline):
+    def early(messages):
+        messages["points"].header.stamp = header_at(stamp_of(messages["points"]) - 7_000_000, "").stamp
+
+    got = probe.received[probe.send(frame, early) - 7_000_000]
+    assert probe.spin(lambda: len(got) == 2)
+    ground, others = (
+        np.frombuffer(got[f"terrain/{name}"].data, np.float32).reshape(-1, 3) for name in ("ground", "nonground")
+    )
+    assert len(ground) + len(others) == len(frame.scan.points)
+    assert len(ground) == pytest.approx(len(offline.terrain.ground), rel=0.01)
+    assert np.median(ground[:, 2]) == pytest.approx(-1.7, abs=0.2)
+
+
+def test_vouching_frees_the_blind_ground_until_the_memory_is_dropped(probe, frame):
+    def under_the_camera(stamp=None):
+        grid = probe.ask(replace(frame, motion=AT_REST), stamp=stamp)["road/grid"]
+        return stamp_of(grid), np.reshape(grid.data, (grid.info.height, -1))[75, 100]
+
+    voucher = probe.node.create_publisher(Float32, "road/vouch", 2)
+    assert probe.spin(voucher.get_subscription_count)
+    stamp, before = under_the_camera()
+    voucher.publish(Float32(data=5.0))
+    voucher.publish(Float32(data=-1.0))
+    probe.hears("road_fusion", "one can vouch for")
+    after = [under_the_camera(stamp + step * 100_000_000)[1] for step in (1, 2)]
+    assert [before, *after, under_the_camera()[1]] == [-1, 0, 0, -1]
 
 
 def test_cloud_has_the_depth_and_colour_of_its_pixels(outputs, frame):

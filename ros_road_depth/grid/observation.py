@@ -10,6 +10,7 @@ from ros_road_depth.grid.marks import (
     FROM,
     FROM_LIDAR,
     FROM_STEREO,
+    LOWEST,
     NO_MARKS,
     cells_of,
     mark_cells,
@@ -22,6 +23,7 @@ from ros_road_depth.settings import Settings
 from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.terrain.coverage import BLIND, NO_LEVEL, cover
 from ros_road_depth.terrain.relief import Relief
+from ros_road_depth.terrain.split import TOP
 from ros_road_depth.terrain.stage import Terrain
 from ros_road_depth.terrain.stereo import Measurements, look_ahead, measurements
 
@@ -65,7 +67,9 @@ class Observation:
         strikes = look_ahead(seen, own, layout.reach, self._settings.road, sees_ground, alone=not self._terrain)
         marks = mark_cells(layout, strikes, FROM_STEREO, _UNDER_THE_CAMERA, self._settings.road.clearance)
         if self._terrain:
-            marks = self._not_gone(marks[~struck_cells(layout, self.marks, FRINGE).ravel()[cells_of(marks)]])
+            # One sample is noise, and what lies beside the LiDAR's obstacles is their halo.
+            apart = ~struck_cells(layout, self.marks, FRINGE).ravel()[cells_of(marks)]
+            marks = self._not_gone(marks[apart & (marks[:, TOP] > marks[:, LOWEST])])
         self.marks = np.concatenate([self.marks, marks])
         self._stereo = None if view.fused.estimated else (seen, own, projection)
 

@@ -46,8 +46,8 @@ def scanned_cells(layout: Layout, coverage: Coverage, eye: Array) -> tuple[Array
             for probe in range(5):
                 state = flat[np.uint32(places[probe, i])]
                 least, holes = min(least, state), holes + (state >= HOLE)
-            # One lost firing is no hole, and no sight either.
-            states[j, i] = least if holes == 0 else max(least, np.uint8(HOLE)) if holes > 3 else HIDDEN
+            # A hole's rim is not seen, and not lost either.
+            states[j, i] = least if holes == 0 else max(least, np.uint8(HOLE)) if holes > 2 else HIDDEN
             levels[j, i] = coverage.levels.ravel()[np.uint32(places[0, i])] if states[j, i] == SEEN else NO_LEVEL
     return states, levels
 
@@ -74,7 +74,7 @@ def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_he
 
 @inlined
 def _overhung(depth: Array, projection: Array, forward: float, left: float, ground: float) -> bool:
-    """Whether the room above a cell is hidden, as where the road is seen under a trailer."""
+    """Whether stereo finds the room above a cell hidden, as where the road is seen under a trailer."""
     hidden = False
     for probe in range(HEADROOM_PROBES):
         up = ground + single(0.5 + probe * HEADROOM_STEP)
@@ -118,7 +118,7 @@ def judge_cells(
                 continue
             rise = -miss / z * pose[2, 3]
             if abs(rise) - doubt < SIGHT_TOLERANCE and states[j, i] != DECK:
-                if mask[y, x] and _overhung(depth, projection, forward, left, ground):
+                if measures and mask[y, x] and _overhung(own, projection, forward, left, ground):
                     states[j, i] = HIDDEN
                 else:
                     states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD

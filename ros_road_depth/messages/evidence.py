@@ -44,7 +44,12 @@ def evidence_message(header: Header, evidence: Evidence, summary: str, frame: Fr
     values = {"sensors": ",".join(sorted(evidence.sensors)), "lane": ",".join(sorted(evidence.lane))}
     values["reasons"] = "\n".join(evidence.reasons)
     if frame:
-        place = {"lidar_to_camera": frame.lidar_to_camera, "pose": frame.pose, "mounting": frame.mounting}
+        place: dict[str, Any] = {
+            "lidar_to_camera": frame.lidar_to_camera,
+            "pose": frame.pose,
+            "mounting": frame.mounting,
+        }
+        place |= {"scan_stamp": frame.scan_stamp}
         values["place"] = json.dumps(
             place | {"axes": vars(frame.axes), "motion": frame.motion and vars(frame.motion)}, default=np.ndarray.tolist
         )

@@ -60,6 +60,8 @@ OUTPUTS = {
     "fused/depth": Image,
     "fused/confidence": Image,
     "fused/points": PointCloud2,
+    "terrain/ground": PointCloud2,
+    "terrain/nonground": PointCloud2,
     "road/camera_info": CameraInfo,
     "road/mask": Image,
     "road/probability": Image,
@@ -152,6 +154,10 @@ def road_messages(frame: Frame, result: Result, world: str) -> Messages:
     if grid and (obstacles := result.obstacles) is not None:
         messages["road/obstacles"] = lambda: cloud(obstacles)
         messages["road/clearing"] = lambda: cloud(clearing_points(grid))
+    if terrain := result.terrain:
+        own = header_at(frame.scan_stamp or frame.stamp, frame.axes.lidar)
+        messages["terrain/ground"] = lambda: cloud_message(terrain.ground, ("x", "y", "z"), own)
+        messages["terrain/nonground"] = lambda: cloud_message(terrain.nonground, ("x", "y", "z"), own)
     if road:
         overlay = cache(lambda: road_overlay(frame.left, road.mask))
         messages |= {

@@ -143,6 +143,7 @@ class FramePairer:
             if sweep:
                 place |= self._extrinsics().lidar_place(sweep.header.frame_id, view, parts.get("odom"), self._notice)
                 parts["points"] = sweep
+                place["scan_stamp"] = sweep.stamp - round(self._settings.sync.lidar_offset * 1e9)
         if odometry := not sweep and parts.get("odom"):
             # Without a scan, the motion only tells whether the vehicle is at rest.
             with suppress(InputError):

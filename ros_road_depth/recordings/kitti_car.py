@@ -16,7 +16,7 @@ EARTH_RADIUS = 6_378_137.0
 LIDAR_PLACE, PLACE_TOLERANCE = (0.03, -0.07, -0.3), 0.08
 # The lowest and highest x, |y| and z of the roof rack's ends, the wing mirrors and the bonnet, in the LiDAR's axes.
 BODY = (
-    ((-1.45, 0.8, -0.9), (-0.6, 1.75, -0.3)),
+    ((-1.75, 0.8, -0.95), (-0.6, 1.95, -0.3)),
     ((1.2, 0.8, -0.95), (1.8, 1.3, -0.5)),
     ((1.8, 0.0, -1.15), (2.8, 0.8, -0.85)),
 )

@@ -8,7 +8,7 @@ import numpy as np
 from ros_road_depth.support.arrays import Array, packed
 from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.terrain.solids import AIRBORNE, GROUND, HANGING, SUNKEN
-from ros_road_depth.terrain.sweep import ANGLE, REACH, ROWS, Sweep, Z, row_of
+from ros_road_depth.terrain.sweep import ANGLE, REACH, ROW_ANGLE, ROWS, Sweep, Z, row_of
 
 # BLIND ground lies under the lowest beam. At a HOLE, beams went out and found no ground. A DECK is raised.
 HIDDEN, BLIND, SEEN, HOLE, DECK = range(5)
@@ -63,7 +63,8 @@ def _usual_gaps(beams: Array, starts: Array, tilts: Array) -> Array:
 def _neighbours(usual: Array, below: float, above: float, reach: float, limit: float) -> bool:
     """Whether no ring is lost between two beams, or too few for an obstacle to have swallowed them."""
     gap = above - below
-    if gap * reach < limit:
+    # Rings closer than a row share one, which doubles the gap to the next.
+    if gap * reach < limit or gap < single(2 * ROW_ANGLE):
         return True
     lower, upper = usual[row_of(below + single(0.2) * gap)], usual[row_of(below + single(0.6) * gap)]
     return gap < single(LOST_RING) * min(lower, upper)

@@ -14,6 +14,8 @@ SAMPLES = 6000
 LOWEST = -0.2
 # Ground past a drop lies under the plane too, so that says little against it.
 UNDERCUT = 0.1
+# Metres to each side that are the vehicle's track, by which it may be off the plane, and the samples that show so.
+TRACK, CAMBER, MIN_TRACK = 1.2, 0.25, 6
 # Of the cells that a direction has, the nearer ones.
 _PICKS = np.arange(6) / 9
 
@@ -25,7 +27,13 @@ def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
     lows = np.take_along_axis(lows, np.argsort(lows < 0, axis=1, kind="stable"), axis=1)
     picks = (np.sum(lows >= 0, axis=1)[:, None] * _PICKS).astype(int)
     lows = np.take_along_axis(lows, picks, axis=1)
-    return fit_plane(points[lows[lows >= 0], :3], to_body, LOWEST, UNDERCUT)
+    samples = points[lows[lows >= 0], :3]
+    if (plane := fit_plane(samples, to_body, LOWEST, UNDERCUT)) is None:
+        return None
+    # A street has camber and pavements, and the wheels stand on their own part of it.
+    heights = samples @ plane.up + plane.height
+    track = heights[(np.abs(samples @ to_body[1]) < TRACK) & (np.abs(heights) < CAMBER)]
+    return Plane(plane.up, plane.height - float(np.sort(track)[2 * len(track) // 5])) if len(track) >= MIN_TRACK else plane
 
 
 @kernel

@@ -56,6 +56,7 @@ class SimulatedDrive:
     speed: float = 8.0
     start: tuple[float, float, float] = (0.0, 0.0, 0.0)
     lidar_turn: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    range_noise: float = 0.0
     sequential = True
 
     def __len__(self) -> int:
@@ -123,6 +124,7 @@ class SimulatedDrive:
         )
         pose = self._body_to_world(index) @ self._lidar_to_body
         hits = self._cast(pose, np.outer(times, self._velocity), directions)
-        ranges = hits[:, DISTANCE]
+        random = np.random.default_rng([index, round(abs(self.start[0]) * 1000)])
+        ranges = hits[:, DISTANCE] + (random.normal(0, self.range_noise, len(hits)) if self.range_noise else 0)
         returned = (ranges < LIDAR_RANGE) & (hits[:, PAINT] != Paint.DARK)
         return Scan.from_xyz((directions * ranges[:, None])[returned], times[returned])

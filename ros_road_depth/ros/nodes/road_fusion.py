@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image, PointCloud2
-from std_msgs.msg import Header
+from std_msgs.msg import Float32, Header
 from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth.errors import InputError
@@ -40,7 +40,9 @@ class RoadFusionNode(StageNode):
 
     def __init__(self) -> None:
         super().__init__(
-            "road_fusion", ("road", "grid", "compute", "vehicle", "lidar", "mono", "fusion"), outputs_of("road")
+            "road_fusion",
+            ("road", "grid", "compute", "vehicle", "lidar", "mono", "fusion"),
+            outputs_of("road") | outputs_of("terrain"),
         )
         self._infos = self.camera_infos("frame/left/camera_info")
         sources = {
@@ -54,6 +56,7 @@ class RoadFusionNode(StageNode):
         }
         self._fused_status, self._grid, self._header = sources["status"], list[Any](), list[Header]()
         self._fresh_at = self._previewed_at = 0.0
+        self.create_subscription(Float32, "road/vouch", self._vouch, 3)
         partners = {name: Stream(source) for name, source in sources.items()}
         self.synchronize(sources["image"], self.frames(sources["image"]), partners, self._process, 2.0, due=self._due)
 
@@ -71,8 +74,15 @@ class RoadFusionNode(StageNode):
     def details(self) -> dict[str, str]:
         return {"backend": self._stage.road.description}
 
+    def _vouch(self, radius: Float32) -> None:
+        with self.diagnostics.guard("road/vouch"):
+            if not self._grid:
+                raise InputError("there is no grid to vouch in: frames must flow, and road/grid needs a subscriber")
+            self._stage.vouch(radius.data)
+            self.get_logger().info(f"the unseen ground within {radius.data:g} m counts as clear road")
+
     def _wants_grid(self) -> bool:
-        return self.wanted(*(self._outputs.keys() - _PICTURES))
+        return self.wanted(*(self._outputs.keys() - _PICTURES - outputs_of("terrain").keys()))
 
     def _due(self, context: Context, parts: Parts) -> list[str]:
         sensors = context.evidence.sensors

@@ -20,6 +20,7 @@ from ros_road_depth.settings import Settings
 from ros_road_depth.support.files import write_png
 from ros_road_depth.support.pictures import returns_over_image
 from ros_road_depth.tools.doctor.install import Finding
+from ros_road_depth.tools.doctor.own_body import OwnBody
 
 SECONDS = 5
 # More than transport and the length of a sweep explain.
@@ -72,6 +73,7 @@ def check_frames(
     recording: Recording, settings: Settings, sensors: tuple[str, ...], picture: Path
 ) -> Iterator[Finding]:
     pipeline, findings = Pipeline(settings, sensors=sensors), {}
+    own_body = OwnBody()
     agreement = pipeline.depth_watch.agreement
     for entry in islice(entries_for(recording, sensors), 3 * FRAMES):
         try:
@@ -80,17 +82,18 @@ def check_frames(
             findings[str(error)] = Finding("error", str(error))
             continue
         result = pipeline(frame)
+        own_body.add(result)
         findings |= {problem: Finding("error", problem) for problem in result.problems}
         for reason in set(result.evidence.reasons) - {*result.problems, agreement.warning}:
             findings.setdefault(reason.partition(":")[0][:20], Finding("error", reason))
         if result.lidar and "picture" not in findings:
             write_png(picture, returns_over_image(frame.left, result.lidar.sparse))
             findings["picture"] = Finding("ok", f"saved {picture}: the returns should lie on their objects")
-        if result.road and result.road.ground:
-            findings["ground"] = Finding(
-                "ok", f"the camera is {result.road.ground.camera_height:.2f} m above the ground"
-            )
+        if relief := result.terrain.relief if result.terrain else result.road and result.road.relief:
+            sensor = "camera" if result.frame.camera else "LiDAR"
+            findings["ground"] = Finding("ok", f"the {sensor} is {relief.height:.2f} m above the ground")
     yield from findings.values()
+    yield from own_body.proposals(settings.vehicle, picture.with_name(f"{picture.stem}_mask.png"))
     if agreement.warning:
         yield Finding("error", agreement.warning)
     elif agreement.share is not None:
