@@ -40,6 +40,8 @@
       model: ""
       # The features of the shipped GA-Net. (plain, hrnet)
       features: "plain"
+      # How cost_filter smooths the costs. (cross, guided)
+      filter: "cross"
       # Seconds that GA-Net may take for auto to choose it. (0.001 to 60.0)
       frame_period: 0.1
       # Nearest depth searched, in metres; sets the disparity range. (0.1 to 50.0)

@@ -70,6 +70,7 @@ class StereoSettings:
     )
     model: str = _setting("", "Path of your own network in ONNX, in place of the shipped one.")
     features: str = _setting("plain", "The features of the shipped GA-Net.", choices="plain hrnet")
+    filter: str = _setting("cross", "How cost_filter smooths the costs.", choices="cross guided")
     frame_period: float = _setting(0.1, "Seconds that GA-Net may take for auto to choose it.", (0.001, 60.0))
     min_depth: float = _setting(2.1, "Nearest depth searched, in metres; sets the disparity range.", (0.1, 50.0))
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 from scenes import configured
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.fusion.refinement import load_weights
 from ros_road_depth.mono.network_input import working_camera
 from ros_road_depth.mono.stage import MonoStage
 from ros_road_depth.road.stage import RoadStage
@@ -132,3 +134,13 @@ def test_the_shipped_models_are_small_and_each_has_a_card():
     cards = "".join(card.read_text() for card in shipped("models").glob("*.md"))
     assert sum(model.stat().st_size for model in models) < 40e6
     assert all(model.name in cards for model in models)
+
+
+def test_a_fusion_model_without_a_version_opens_and_a_newer_one_is_refused(tmp_path):
+    table = json.loads(shipped("models/fusion.json").read_text())
+    (tmp_path / "newer.json").write_text(json.dumps(table | {"format_version": 2}))
+    del table["format_version"]
+    (tmp_path / "first.json").write_text(json.dumps(table))
+    np.testing.assert_array_equal(load_weights(str(tmp_path / "first.json")).hidden, load_weights("").hidden)
+    with pytest.raises(InputError, match="format version 2"):
+        load_weights(str(tmp_path / "newer.json"))

@@ -21,6 +21,9 @@ CLOSE = 0.7
 # Cells by which stereo widens an object, and the width under which it may miss one.
 HALO, THIN_CELLS = 7, 7
 _NONE_FARTHER = 1e4
+# The planes of `tight` and `loose`, and of `blend`.
+WEIGHT, RESIDUAL = range(2)
+COUNT, DISPARITY, GREY, GREY_SQUARED, GREY_TIMES_DISPARITY = range(5)
 
 
 class Layout(NamedTuple):
@@ -35,8 +38,7 @@ class Cells(NamedTuple):
     """`stereo` is corrected by `bias`, and stands in where `lidar` is unknown. Both are 0 where nothing is known.
 
     `beside` is the nearest LiDAR depth in the row close by, and `around` is LiDAR's depth without its thin objects.
-    The sums run over a cell's surroundings. `tight` and `loose` hold the weight and the weighted residual of the
-    returns. `blend` holds, where LiDAR is known: the count, disparity, grey, grey squared, and grey times disparity.
+    `tight` and `loose` are sums over the returns around a cell, and `blend` over the cells around it that LiDAR knows.
     """
 
     lidar: Array
@@ -71,7 +73,9 @@ def gather_cells(layout: Layout, sparse: Array, dense: Array, disparity: Array, 
     reach = int(np.clip(np.count_nonzero(lidar > 0) / (np.count_nonzero(gaps == 0) + 1) / 2.5 + 0.5, 1, 8))
     beside = cv2.dilate(lidar, np.ones((1, 2 * HALO + 1), np.uint8))
     around = cv2.morphologyEx(_without_holes(lidar), cv2.MORPH_OPEN, np.ones((1, THIN_CELLS), np.uint8))
-    votes, moments = _terms(lidar, stereo, grey, residuals, np.ascontiguousarray(bias[:: layout.step]))
+    cell_bias = np.ascontiguousarray(bias[:: layout.step])
+    votes, moments = _terms(lidar, grey, residuals, cell_bias)
+    _correct_and_fill(lidar, stereo, cell_bias)
     window = np.ones((2 * reach + 1, 3), np.uint8)
 
     def summed(planes: Array, across: int, down: int) -> Array:
@@ -143,8 +147,8 @@ def _sample(
 
 
 @kernel
-def _terms(lidar: Array, stereo: Array, grey: Array, residuals: Array, bias: Array) -> tuple[Array, Array]:
-    """What is summed over a cell's surroundings. In place, `stereo` is corrected, and fills the holes in `lidar`."""
+def _terms(lidar: Array, grey: Array, residuals: Array, bias: Array) -> tuple[Array, Array]:
+    """What is summed over a cell's surroundings."""
     height, width = lidar.shape
     votes, moments = np.empty((2, height, width), np.float32), np.empty((5, height, width), np.float32)
     for y in range(height):
@@ -152,19 +156,24 @@ def _terms(lidar: Array, stereo: Array, grey: Array, residuals: Array, bias: Arr
             residual = residuals[y, x] - bias[x]
             closeness = single(1) / (single(1) + residual * residual * single(1 / CLOSE**2))
             voting = closeness > 0
-            votes[0, y, x] = closeness * closeness if voting else single(0)
-            votes[1, y, x] = closeness * closeness * residual if voting else single(0)
-        for x in range(width):
-            corrected = stereo[y, x] + bias[x]
-            stereo[y, x] = corrected if corrected > 0 else single(0)
+            votes[WEIGHT, y, x] = closeness * closeness if voting else single(0)
+            votes[RESIDUAL, y, x] = closeness * closeness * residual if voting else single(0)
         for x in range(width):
             known = single(lidar[y, x] > 0)
             shade = known * grey[y, x]
-            moments[0, y, x], moments[1, y, x], moments[2, y, x] = known, lidar[y, x], shade
-            moments[3, y, x], moments[4, y, x] = shade * shade, shade * lidar[y, x]
-        for x in range(width):
-            lidar[y, x] = lidar[y, x] if lidar[y, x] > 0 else stereo[y, x]
+            moments[COUNT, y, x], moments[DISPARITY, y, x], moments[GREY, y, x] = known, lidar[y, x], shade
+            moments[GREY_SQUARED, y, x], moments[GREY_TIMES_DISPARITY, y, x] = shade * shade, shade * lidar[y, x]
     return votes, moments
+
+
+@kernel
+def _correct_and_fill(lidar: Array, stereo: Array, bias: Array) -> None:
+    """In place, `stereo` loses its bias, and then fills the holes in `lidar`."""
+    for y in range(len(lidar)):
+        for x in range(len(bias)):
+            corrected = stereo[y, x] + bias[x]
+            stereo[y, x] = corrected if corrected > 0 else single(0)
+            lidar[y, x] = lidar[y, x] if lidar[y, x] > 0 else stereo[y, x]
 
 
 def _without_holes(disparity: Array) -> Array:

@@ -4,26 +4,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ros_road_depth.fusion.cells import Cells
+from ros_road_depth.fusion.cells import (
+    COUNT,
+    DISPARITY,
+    GREY,
+    GREY_SQUARED,
+    GREY_TIMES_DISPARITY,
+    RESIDUAL,
+    WEIGHT,
+    Cells,
+)
 from ros_road_depth.settings import NO_MODEL
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import inlined, kernel, single
 from ros_road_depth.support.tables import read_table
 
-# LiDAR; stereo; stereo moved onto the nearest returns, and onto those around; the nearest, farthest and mean LiDAR
-# depth around; and LiDAR's depth fitted to the image's grey values.
+# The readings of a cell's depth. Stereo is also moved onto the nearest returns, and onto all those around. The last
+# four are the LiDAR's depth around the cell: its extremes, its mean, and its fit to the image's grey values.
 READINGS = 8
+LIDAR, STEREO, STEREO_ON_NEAREST, STEREO_ON_AROUND, NEAREST, FARTHEST, MEAN, FITTED = range(READINGS)
+# Each reading but the first gives two features, and these follow.
 FEATURES, HIDDEN = 2 * (READINGS - 1) + 6, 16
+COVERAGE, BEHIND_AN_EDGE, RATING, DISTANCE, GAP, RING_SPACING = range(FEATURES - 6, FEATURES)
 # These readings are surfaces that a sensor measured. The result stays near one of them, so that it never floats
 # between two objects: within both a share of its disparity and some pixels, or within a smaller share.
-MEASURED = (0, 3, 4, 5)
+MEASURED = (LIDAR, STEREO_ON_AROUND, NEAREST, FARTHEST)
 NEAR, NEAR_PIXELS, ALWAYS_NEAR = 0.25, 2.5, 0.05
 GREY_NOISE = 100.0
+# Keeps a divisor above zero.
+_SMALL = 0.05
 # No reading has less than this share of the least LiDAR disparity around it.
-FARTHEST = 0.6
+LEAST_SHARE = 0.6
 LAYER_SHAPES = (HIDDEN, FEATURES + 1), (READINGS + 1, HIDDEN + 1)
-# For the fixed rule: the reading that joins LiDAR's, and the relative uncertainty where they agree and where not.
-MOVED_STEREO, AGREED_DOUBT, DISPUTED_DOUBT = 3, 0.01, 0.3
+# For the fixed rule: the relative uncertainty where the sensors agree, and where not.
+AGREED_DOUBT, DISPUTED_DOUBT = 0.01, 0.3
 
 
 class Weights(NamedTuple):
@@ -47,9 +61,9 @@ def _weights_of(layers: dict[str, list[list[float]]]) -> Weights:
 def _fixed_rule() -> Weights:
     """Learned from no data: the mean of LiDAR and of stereo moved onto it, less sure the more they differ."""
     hidden, output = (np.zeros(shape, np.float32) for shape in LAYER_SHAPES)
-    hidden[0, 2 * MOVED_STEREO - 1] = 1
+    hidden[0, 2 * STEREO_ON_AROUND - 1] = 1
     output[:READINGS, -1] = -30
-    output[[0, MOVED_STEREO], -1] = 0
+    output[[LIDAR, STEREO_ON_AROUND], -1] = 0
     output[READINGS, [-1, 0]] = np.log(AGREED_DOUBT), np.log(DISPUTED_DOUBT / AGREED_DOUBT)
     return Weights(hidden, output)
 
@@ -57,43 +71,70 @@ def _fixed_rule() -> Weights:
 @kernel
 def describe_row(cells: Cells, y: int, readings: Array, features: Array) -> None:
     """Fill READINGS x width disparities, and FEATURES x width numbers between -1 and 1."""
-    lidar, stereo, tight, loose, blend = cells.lidar[y], cells.stereo[y], cells.tight, cells.loose, cells.blend
-    width, least = len(lidar), single(0.05)
-    for x in range(width):
-        readings[0, x] = lidar[x]
-        readings[1, x] = stereo[x] if stereo[x] > 0 else lidar[x]
-    for index, sums in ((2, tight), (3, loose)):
-        weight, total, reading = sums[0, y], sums[1, y], readings[index]
-        for x in range(width):
+    _read_the_sensors(cells, y, readings)
+    _read_the_lidar_around(cells, y, readings)
+    _compare_with_the_lidar(cells, y, readings, features)
+    _describe_the_support(cells, y, features)
+
+
+@inlined
+def _read_the_sensors(cells: Cells, y: int, readings: Array) -> None:
+    lidar, stereo = cells.lidar[y], cells.stereo[y]
+    for x in range(len(lidar)):
+        readings[LIDAR, x] = lidar[x]
+        readings[STEREO, x] = stereo[x] if stereo[x] > 0 else lidar[x]
+    for index, sums in ((STEREO_ON_NEAREST, cells.tight), (STEREO_ON_AROUND, cells.loose)):
+        weight, total, reading = sums[WEIGHT, y], sums[RESIDUAL, y], readings[index]
+        for x in range(len(lidar)):
             reading[x] = stereo[x] + total[x] / (weight[x] + single(0.02)) if stereo[x] > 0 else lidar[x]
-    nearest, farthest, grey = cells.nearest[y], cells.farthest[y], cells.grey[y]
-    for x in range(width):
-        readings[4, x], readings[5, x] = nearest[x], farthest[x]
-    count, total, shades, squares, products = blend[0, y], blend[1, y], blend[2, y], blend[3, y], blend[4, y]
-    for x in range(width):
-        share = single(1) / max(count[x], least)
+
+
+@inlined
+def _read_the_lidar_around(cells: Cells, y: int, readings: Array) -> None:
+    lidar, nearest, farthest, grey, sums = (
+        cells.lidar[y],
+        cells.nearest[y],
+        cells.farthest[y],
+        cells.grey[y],
+        cells.blend,
+    )
+    for x in range(len(lidar)):
+        readings[NEAREST, x], readings[FARTHEST, x] = nearest[x], farthest[x]
+    count, total, shades = sums[COUNT, y], sums[DISPARITY, y], sums[GREY, y]
+    squares, products = sums[GREY_SQUARED, y], sums[GREY_TIMES_DISPARITY, y]
+    for x in range(len(lidar)):
+        share = single(1) / max(count[x], single(_SMALL))
         mean, shade = total[x] * share, shades[x] * share
         slope = (products[x] * share - shade * mean) / (squares[x] * share - shade * shade + single(GREY_NOISE))
-        readings[6, x] = mean if count[x] > 0 else lidar[x]
-        readings[7, x] = mean + slope * (grey[x] - shade) if count[x] > 0 else lidar[x]
-    seen, whole = cells.nearest_stereo[y], single(1 / (5 * (2 * cells.reach + 1)))
-    for x in range(width):
-        features[FEATURES - 6, x] = count[x] * whole
-        features[FEATURES - 5, x] = (seen[x] - stereo[x]) / (seen[x] - stereo[x] + single(1.5))
+        readings[MEAN, x] = mean if count[x] > 0 else lidar[x]
+        readings[FITTED, x] = mean + slope * (grey[x] - shade) if count[x] > 0 else lidar[x]
+
+
+@inlined
+def _compare_with_the_lidar(cells: Cells, y: int, readings: Array, features: Array) -> None:
+    lidar, farthest = cells.lidar[y], cells.farthest[y]
     for index in range(1, READINGS):
         reading, signed, relative = readings[index], features[2 * index - 2], features[2 * index - 1]
-        for x in range(width):
-            reading[x] = max(reading[x], single(FARTHEST) * farthest[x])
+        for x in range(len(lidar)):
+            reading[x] = max(reading[x], single(LEAST_SHARE) * farthest[x])
             offset = reading[x] - lidar[x]
             signed[x] = offset / (abs(offset) + single(0.5) + single(0.02) * lidar[x])
-            relative[x] = abs(offset) / (abs(offset) + single(0.15) * lidar[x] + least)
-    rating, gaps, reach = cells.rating[y], cells.gaps[y], single(cells.reach / 4)
-    for x in range(width):
-        features[FEATURES - 4, x] = rating[x] * single(1 / 255) if stereo[x] > 0 else single(0)
-        features[FEATURES - 3, x] = single(5) / (lidar[x] + single(5))
-    for x in range(width):
-        features[FEATURES - 2, x] = single(gaps[x]) / (single(gaps[x]) + single(2))
-        features[FEATURES - 1, x] = min(reach, single(1))
+            relative[x] = abs(offset) / (abs(offset) + single(0.15) * lidar[x] + single(_SMALL))
+
+
+@inlined
+def _describe_the_support(cells: Cells, y: int, features: Array) -> None:
+    lidar, stereo, count, seen = cells.lidar[y], cells.stereo[y], cells.blend[COUNT, y], cells.nearest_stereo[y]
+    rating, gaps, whole = cells.rating[y], cells.gaps[y], single(1 / (5 * (2 * cells.reach + 1)))
+    for x in range(len(lidar)):
+        features[COVERAGE, x] = count[x] * whole
+        features[BEHIND_AN_EDGE, x] = (seen[x] - stereo[x]) / (seen[x] - stereo[x] + single(1.5))
+    for x in range(len(lidar)):
+        features[RATING, x] = rating[x] * single(1 / 255) if stereo[x] > 0 else single(0)
+        features[DISTANCE, x] = single(5) / (lidar[x] + single(5))
+    for x in range(len(lidar)):
+        features[GAP, x] = single(gaps[x]) / (single(gaps[x]) + single(2))
+    features[RING_SPACING] = min(single(cells.reach / 4), single(1))
 
 
 @inlined

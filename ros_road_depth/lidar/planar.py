@@ -13,7 +13,7 @@ SAME_SURFACE = 0.05
 # In ring spacings: what still belongs to one ring, and the widest hole that is bridged.
 RING_THICKNESS = 0.4
 MAX_GAP = 12
-MAX_GAP_RADIANS = 0.12
+MAX_GAP_RADIANS, MAX_PLANE_RADIANS = 0.12, 0.2
 WIDENING = 2
 # Any plane that passes this many metres or more below the camera is interpolated without further evidence.
 PLANE_DISTANCE = 1.0
@@ -29,8 +29,7 @@ def complete_planar(returns: Array, spacing: Spacing, camera: Camera) -> Array:
     ordered[:, V] -= top
     thickness, height = max(RING_THICKNESS * spacing.between, 1.0), camera.height - top
     crossings = _ring_crossings(ordered, camera.width, height, spacing.along, thickness, camera.cx, camera.fx)
-    widest = min(MAX_GAP * spacing.between, MAX_GAP_RADIANS * camera.fy)
-    inverse = _fill_columns(*crossings, height, spacing.between, widest, 1 / (PLANE_DISTANCE * camera.fy))
+    inverse = _fill_columns(*crossings, height, spacing.between, float(camera.fy))
     smooth = cv2.medianBlur(cv2.medianBlur(inverse, 5), 5)
     depth = np.empty(camera.shape, np.float32)
     depth[:top] = np.nan
@@ -93,9 +92,8 @@ def _draw(column: Array, start: float, end: float, row: float, value: float, slo
 
 
 @kernel
-def _fill_columns(
-    rows: Array, values: Array, counts: Array, height: int, between: float, widest: float, steepest: float
-) -> Array:
+def _fill_columns(rows: Array, values: Array, counts: Array, height: int, between: float, focal: float) -> Array:
+    widest, steepest = min(MAX_GAP * between, MAX_GAP_RADIANS * focal), 1 / (PLANE_DISTANCE * focal)
     filled = np.zeros((len(counts), height), np.uint16)
     flat = single(0)
     for index in range(len(counts)):
@@ -110,8 +108,11 @@ def _fill_columns(
             continues = min(abs(slope - above), abs(slope - below)) < 0.25 * slope
             span = v[gap + 1] - v[gap]
             ground = 0.3 * steepest < slope < steepest
-            # Many LiDARs space their outer rings more widely, so a gap is also judged by those above it.
-            bridged = span <= widest or (span < WIDENING * (v[gap] - v[max(gap - 3, 0)]) and (continues or ground))
+            # Rings need not be regular, so a plane is bridged by its angle alone, or by the gaps above it.
+            widest_on_a_plane = max(MAX_PLANE_RADIANS * focal, WIDENING * (v[gap] - v[max(gap - 3, 0)]))
+            bridged = span <= widest or (
+                span < widest_on_a_plane and (continues or ground or _alike(w[gap], w[gap + 1]))
+            )
             if bridged and (_alike(w[gap], w[gap + 1]) or 0 < slope < steepest or continues):
                 _draw(column, v[gap], v[gap + 1], v[gap], w[gap], slope)
             else:

@@ -1,5 +1,6 @@
-"""Cost filtering over cross-shaped support regions (Mei et al. 2011), in place of the semi-global paths."""
+"""Cost filtering in place of the semi-global paths: over cross-shaped regions, or with a guided filter."""
 
+import cv2
 import numpy as np
 
 from ros_road_depth.stereo.aggregation import OUT_OF_VIEW_COST
@@ -15,9 +16,13 @@ ACROSS, DOWN = (2, 12), (1, 4)
 ARM_CONTRAST = 15
 # The first mean is scaled up by this, so that bytes keep its fractions.
 GAIN = 5.0
+# The guided filter's window in pixels, and the variance of grey under which it is a plain mean.
+WINDOW, GREY_NOISE = (11, 5), 300.0
 
 
 class CostFilterMatcher(SemiGlobalMatcher):
+    """Mei et al. 2011."""
+
     description = "cost_filter"
     # Means of costs lie about half as far apart as sums along paths, for a match that is as good.
     full_clarity = 0.33
@@ -31,6 +36,28 @@ class CostFilterMatcher(SemiGlobalMatcher):
 
         one, other = side_by_side(filtered, [(across, down), (down, across)], self._threads)
         choose(one, other, fixed, clarity)
+
+
+class GuidedFilterMatcher(CostFilterMatcher):
+    """Rhemann et al. 2011: within each window, a disparity's cost is taken for a linear function of the grey value."""
+
+    description = "cost_filter, guided"
+
+    def _find_winners(self, left: Array, right: Array, grey: Array, levels: int, fixed: Array, clarity: Array) -> None:
+        costs, guide = _costs(left, right, levels), grey.astype(np.float32)
+        mean = cv2.blur(guide, WINDOW)
+        spread = cv2.blur(guide * guide, WINDOW) - mean * mean + GREY_NOISE
+
+        def filtered(cost: Array) -> Array:
+            mean_cost = cv2.boxFilter(cost, cv2.CV_32F, WINDOW)
+            slope = (cv2.blur(guide * cost, WINDOW) - mean * mean_cost) / spread
+            fitted = cv2.blur(slope, WINDOW) * guide + cv2.blur(mean_cost - slope * mean, WINDOW)
+            return cv2.convertScaleAbs(np.maximum(fitted, 0), alpha=GAIN)
+
+        slices = cv2.transpose(costs.reshape(-1, levels)).reshape(levels, *grey.shape)
+        smooth = np.stack(side_by_side(filtered, zip(slices), self._threads))
+        volume = cv2.transpose(smooth.reshape(levels, -1)).reshape(costs.shape)
+        choose(volume, volume, fixed, clarity)
 
 
 @kernel

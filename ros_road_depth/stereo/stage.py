@@ -14,7 +14,7 @@ from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.geometry.vehicle import Vehicle
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.auto import AutoMatcher
-from ros_road_depth.stereo.cost_filter import CostFilterMatcher
+from ros_road_depth.stereo.cost_filter import CostFilterMatcher, GuidedFilterMatcher
 from ros_road_depth.stereo.match import LOWEST_CONFIDENCE, PLAIN_CONFIDENCE, Matcher
 from ros_road_depth.stereo.network import VOLUME_DESIGNS, NetworkMatcher
 from ros_road_depth.stereo.sgbm import OpenCvMatcher
@@ -60,10 +60,11 @@ def aligned_right(right: Array, rig: StereoRig) -> Array:
     return cv2.warpAffine(right, move, rig.camera.size, flags=cv2.INTER_NEAREST)
 
 
+_FILTERS = {"cross": CostFilterMatcher, "guided": GuidedFilterMatcher}
 _MATCHERS: dict[str, Callable[[Settings], Matcher]] = {
     "auto": lambda settings: NetworkMatcher(settings) if settings.stereo.model else AutoMatcher(settings),
     **dict.fromkeys(("ganet", *VOLUME_DESIGNS), NetworkMatcher),
-    "cost_filter": lambda settings: CostFilterMatcher(settings.compute.threads),
+    "cost_filter": lambda settings: _FILTERS[settings.stereo.filter](settings.compute.threads),
     "sgm": lambda settings: SemiGlobalMatcher(settings.compute.threads),
     "sgbm": lambda _: OpenCvMatcher(),
 }
