@@ -29,6 +29,12 @@ class Schedule:
     seed: int
 
 
+def use_threads(count: int | None) -> None:
+    """None leaves the choice to PyTorch."""
+    if count:
+        torch.set_num_threads(count)
+
+
 def training_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.pipeline import Pipeline
-from ros_road_depth.settings import Settings
+from ros_road_depth.settings import NO_MODEL, Settings
 from ros_road_depth.training.checkpoint import load_strictly, read_checkpoint
 from ros_road_depth.training.export import weights_of
 from ros_road_depth.training.frames import Source
@@ -87,6 +87,8 @@ def run_training(
     network = recipe.build(start is None and not checkpoint.exists())
     if start:
         load_strictly(network, _added_layers(network) | weights_of(start), start)
+    # No network learns from the monocular estimate, so it is not computed.
+    settings = settings.changed({"mono.model": NO_MODEL})
     pipeline, random = Pipeline(settings), np.random.default_rng(schedule.seed)
     loaded = {source.name: recipe.load(source, pipeline, random) for source in {s.name: s for s in sources}.values()}
     draw = partial(recipe.draw, [loaded[source.name] for source in sources])

@@ -89,15 +89,12 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _train_network(arguments: argparse.Namespace, sources: list["Source"]) -> Path:
-    import torch
-
-    from ros_road_depth.training.loop import Schedule
+    from ros_road_depth.training.loop import Schedule, use_threads
     from ros_road_depth.training.runs import run_training
 
     if arguments.seed < 0:
         raise InputError("--seed cannot be negative")
-    if arguments.threads:
-        torch.set_num_threads(arguments.threads)
+    use_threads(arguments.threads)
     start, head = _start(arguments), _teacher_head(arguments.teacher)
     rate = arguments.rate or NETWORKS[arguments.kind][2] * (ADAPTING_RATE if start else 1)
     schedule = Schedule(arguments.steps, arguments.batch, rate, arguments.seed)

@@ -20,7 +20,6 @@ from ros_road_depth.road.network_input import geometry_in_view, geometry_input
 from ros_road_depth.road.obstacle_rule import erase_obstacles
 from ros_road_depth.road.scene import build_scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view
-from ros_road_depth.settings import RoadSettings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.frames import Source
 from ros_road_depth.training.road.pictures import pictures_of
@@ -58,9 +57,11 @@ def load_road_examples(
     if source.name == SIMULATED:
         return [_simulated(stages, random) for _ in range(SIMULATED_RIGS)]
     pictures = tqdm(pictures_of(source.name), f"reading {source.name}", unit="picture", mininterval=2, delay=2)
-    examples = [_from_picture(image, label, teacher, source.name) for image, label in pictures] or [
-        _from_frame(frame, source.folder, teacher, stages, random) for frame in source.frames() if frame.camera
-    ]
+    examples = [_from_picture(image, label, teacher, source.name) for image, label in pictures]
+    if not examples:
+        # A frame whose camera was covered or frozen teaches nothing.
+        results = (result for result in map(stages, source.frames()) if result.frame.camera)
+        examples = [_from_frame(result, source.folder, teacher, stages, random) for result in results]
     if not examples:
         raise InputError(f"{source.name} holds no frame to train on")
     return examples
@@ -100,14 +101,15 @@ def _from_picture(image: Array, label: RoadLabel | None, teacher: Teacher | None
 
 
 def _from_frame(
-    frame: Frame, folder: Path, teacher: Teacher | None, stages: Pipeline, random: np.random.Generator
+    result: Result, folder: Path, teacher: Teacher | None, stages: Pipeline, random: np.random.Generator
 ) -> RoadExample:
-    result = stages(frame) if teacher is None or _has_depth(frame) else Result()
+    frame = result.frame
     label, features = kitti_road_label(folder, frame.name), None
     if label is None and teacher:
         probability, features = teacher(frame.left)
         if result.fused and result.road and result.road.ground:
-            erase_obstacles(probability, result.fused, result.road.ground, frame.camera, RoadSettings.obstacle_height)
+            limit = stages.settings.road.obstacle_height
+            erase_obstacles(probability, result.fused, result.road.ground, frame.camera, limit)
         label = _confident(probability)
     elif label is None:
         if result.road is None:
@@ -117,10 +119,6 @@ def _from_frame(
     if (own := stages.road.vehicle.mask(frame.camera)) is not None:
         label = RoadLabel(label.road & ~own, label.valid & ~own)
     return replace(_measured(frame, label, result, stages, random), features=features)
-
-
-def _has_depth(frame: Frame) -> bool:
-    return any(data is not None for data in (frame.scan, frame.right, frame.depth))
 
 
 def _confident(probability: Array) -> RoadLabel:
