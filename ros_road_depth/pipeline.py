@@ -98,6 +98,10 @@ class Surroundings:
         self._mounting, self._memory = Mounting(), Memory()
         self._stamp: int | None = None
 
+    @property
+    def camera_height(self) -> float:
+        return self._mounting.camera_height
+
     def vouch(self, metres: float) -> None:
         """Your word that the ground which no sensor can see, this far around the camera, is clear road right now."""
         if not 0 < metres <= MAX_VOUCHED:
@@ -169,6 +173,7 @@ class Pipeline:
 
     def _start_afresh(self) -> None:
         self._inputs, self.depth_watch = InputWatch(self.settings), DepthWatch(self.settings)
+        self._stamp: int | None = None
         self.surroundings = Surroundings(self.settings, self._sensors)
 
     @property
@@ -195,6 +200,7 @@ class Pipeline:
         if frame.camera:
             self._measure(frame, result)
         self.surroundings(frame, result)
+        self._stamp = frame.stamp
         return result
 
     def _measure(self, frame: Frame, result: Result) -> None:
@@ -209,8 +215,8 @@ class Pipeline:
                 result.stereo = Disparity.from_camera(frame.depth, frame.camera, self.settings)
         result.evidence = self.depth_watch(frame, result.evidence, result.lidar, result.stereo)
         if self._always_mono or not (result.lidar or result.stereo):
-            mono = self.mono
+            mono, lost = self.mono, frame.sensors == {"camera"} and frame.follows(self._stamp)
             with result.attempt("mono"):
-                result.mono = mono(frame.left, frame.camera)
+                result.mono = mono(frame.left, frame.camera, self.surroundings.camera_height * lost)
         with result.attempt("fusion"):
             result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono, frame.left)

@@ -1,6 +1,7 @@
 """Accuracy on real frames. The limits guard against regressions; docs/performance.md has the figures."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -71,6 +72,10 @@ def test_another_rig(data):
     print("with every second ring held out:", errors := depth_errors(pipeline(thinned).fused.depth, held_out))
     assert errors["abs_rel"] < 0.2
     assert depth_errors(result.mono, result.lidar.sparse)["abs_rel"] < 0.3
+    pipeline(replace(frame, stamp=10**9))
+    after_the_loss = pipeline(replace(frame, stamp=10**9 + 10**8, scan=None)).mono
+    print("monocular, after losing the LiDAR:", errors := depth_errors(after_the_loss, result.lidar.sparse))
+    assert errors["abs_rel"] < 0.25
     scaled = MonoStage(configured(mono__camera_height=front["cam2ego"][2][3]))(image, camera)
     assert depth_errors(scaled, result.lidar.sparse)["abs_rel"] < 0.25
     assert result.road.ground.camera_height == pytest.approx(front["cam2ego"][2][3], abs=0.1)

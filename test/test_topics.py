@@ -404,3 +404,14 @@ def test_a_node_runs_alone_with_its_frame_topics_remapped(ros, frame, offline, t
                 assert equal(probe.ask(frame), "lidar/depth", offline.lidar.dense)
             finally:
                 node.terminate()
+
+
+def test_monocular_depth_keeps_the_measured_height_when_the_other_sensors_are_lost(ros, drive, tmp_path):
+    high, pipeline = replace(drive, camera_height=2.4), Pipeline()
+    frames, truth = [high.frame(0), high.frame(1).only([])], high.truth(1)
+    expected = [pipeline(frame) for frame in frames][1].mono
+    road = np.where(truth.road, truth.depth, np.nan)
+    assert relative_error(expected, road, 15) < 0.1 < relative_error(Pipeline()(frames[1]).mono, road, 15)
+    with Probe(["mono/depth", "road/mask"]) as probe, pipeline_for(probe, frames[0], tmp_path, single_process=True):
+        answers = [probe.ask(frame, stamp=frame.stamp) for frame in frames]
+    assert equal(answers[1], "mono/depth", expected)

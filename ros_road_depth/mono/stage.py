@@ -36,8 +36,8 @@ class MonoStage:
     def description(self) -> str:
         return self._model.description if self._model else NO_MODEL
 
-    def __call__(self, image: Array, camera: Camera) -> Array:
-        """Metres along Z; NaN in the sky, and everywhere without a model."""
+    def __call__(self, image: Array, camera: Camera, measured_height: float = 0.0) -> Array:
+        """Metres along Z; NaN in the sky, and everywhere without a model. The setting goes before `measured_height`."""
         camera.check_fits(image, "left image")
         if self._model is None:
             return np.full(camera.shape, np.nan, np.float32)
@@ -47,14 +47,14 @@ class MonoStage:
         # The network takes every image for one of its own focal length; a longer one makes things look nearer.
         depth = np.exp(log_depth) * np.float32(small.fy / float(self._model.metadata.get("focal", small.fy)))
         depth[sky > 0] = np.nan
-        if self._camera_height:
-            depth *= self._scale_from_ground(depth, camera)
+        if height := self._camera_height or measured_height:
+            depth *= self._scale_from_ground(depth, camera, height)
         return self._vehicle.erase(cv2.resize(depth, camera.size, interpolation=cv2.INTER_LINEAR), camera)
 
-    def _scale_from_ground(self, depth: Array, camera: Camera) -> float:
+    def _scale_from_ground(self, depth: Array, camera: Camera, height: float) -> float:
         """The network takes the camera for level, so a plane's tilt would only add noise to its height."""
         columns, rows = camera.resized(depth.shape[1], depth.shape[0]).rays()
         drops = (depth * rows[:, None])[np.ix_(rows > NEAR_GROUND, np.abs(columns) < AHEAD)]
         drops = drops[drops > 0]
         # Obstacles stand above the road, so the road is among the lowest points.
-        return self._camera_height / float(np.quantile(drops, 0.7)) if len(drops) else 1.0
+        return height / float(np.quantile(drops, 0.7)) if len(drops) else 1.0

@@ -36,6 +36,8 @@ SILENCE_SECONDS = 3.0
 FOREIGN = Evidence(frozenset(SENSORS), frozenset(SENSORS) - {"camera"})
 # Each of these nodes tells frame_sync the stamp of every frame that it is done with.
 DONE_TOPICS = {"depth_fusion": "frame/done/depth", "road_fusion": "frame/done/road"}
+# On this, road_fusion tells mono_depth the camera's height as of each frame.
+HEIGHT_TOPIC = "frame/camera_height"
 # The JPEG overlay is best effort, so that a viewer on a lossy link is never waited for.
 _QOS = {CameraInfo: 10, CompressedImage: QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)}
 

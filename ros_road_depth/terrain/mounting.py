@@ -25,6 +25,12 @@ class Mounting:
             self._lidar_to_body = rigid(OPTICAL_TO_BODY) @ frame.lidar_to_camera
         return self._lidar_to_body
 
+    @property
+    def camera_height(self) -> float:
+        """As most frames measured it, or 0."""
+        plane = self._camera.vote(None, at_rest=True)
+        return float(plane.height) if plane else 0.0
+
     def of_lidar(self, frame: Frame, measured: Plane | None) -> Plane | None:
         usual, given = self._lidar.vote(measured, _at_rest(frame)), _from_tf(frame)
         plane = held(measured, given.seen_from(frame.lidar_to_frame) if given else usual)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
@@ -26,7 +27,7 @@ from ros_road_depth.pipeline import Result, Surroundings
 from ros_road_depth.ros import warm_up
 from ros_road_depth.ros.parameters import declare_sensors
 from ros_road_depth.ros.spin import spin
-from ros_road_depth.ros.stage_node import FOREIGN, StageNode
+from ros_road_depth.ros.stage_node import FOREIGN, HEIGHT_TOPIC, StageNode
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
 
@@ -53,6 +54,7 @@ class RoadFusionNode(StageNode):
             "own": self.input("frame/depth", Image, when=self._wants_grid),
         }
         self._fused_status, self._grid, self._header = sources["status"], list[Any](), list[Header]()
+        self._heights = self.create_publisher(PointStamped, HEIGHT_TOPIC, 1)
         self._fresh_at = self._previewed_at = 0.0
         partners = {name: Stream(source) for name, source in sources.items()}
         self.synchronize(sources["image"], self.frames(sources["image"]), partners, self._process, 2.0, due=self._due)
@@ -96,6 +98,7 @@ class RoadFusionNode(StageNode):
         if stale := staleness(self.age_of(frame.stamp), self.settings.sync):
             result.evidence = result.evidence.blinded(stale)
         self._stage(frame, result, self._wants_grid())
+        self._heights.publish(PointStamped(header=context.header, point=Point(z=self._stage.camera_height)))
         for problem in result.problems:
             self.diagnostics.refuse("frame", problem)
         messages, now = road_messages(frame, result, self.settings.grid.frame), time.monotonic()

@@ -139,7 +139,7 @@ def _measured(
     frame: Frame, label: RoadLabel, result: Result, stages: Pipeline, random: np.random.Generator
 ) -> RoadExample:
     example = _example(frame.left, label, _row_weights(label.road), FRAME_WIDTH)
-    geometries, ground = list(_geometries(frame, result, stages, random)), result.road.relief if result.road else None
+    geometries, ground = list(_geometries(frame, result, stages, random)), result.road.ground if result.road else None
     return replace(example, geometries=geometries, camera=frame.camera, ground=ground)
 
 
