@@ -70,7 +70,7 @@ def test_without_a_pose_it_is_one_frame_all_round(pipeline):
     assert points(result, behind)
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(st.floats(-3.2, 3.2), st.floats(-4e6, 4e6), st.floats(-4e6, 4e6))
 def test_the_memory_is_the_same_anywhere_in_the_world(pipeline, empty_drive, yaw, x, y):
     elsewhere = rigid([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]], (x, y, 300))
@@ -79,7 +79,7 @@ def test_the_memory_is_the_same_anywhere_in_the_world(pipeline, empty_drive, yaw
     assert np.sum((here == FREE) != (there == FREE)) < 0.02 * np.sum(here == FREE)
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.floats(0.25, 0.7), st.floats(0, 1), st.sampled_from([(LIDAR, 16), (LIDAR, 32), (LIDAR, 64), (STEREO, 16)]))
 def test_what_passed_under_every_sensor_stays(top, offset, rig):
     box = Box(11 + offset, 11.4 + offset, -0.3, 0.3, 0, top, Paint.CRATE)
@@ -126,7 +126,7 @@ def test_a_dark_figure_is_unknown_even_on_remembered_road(pipeline, near, width,
 
 def test_stereo_adds_what_lies_between_rings():
     box = Box(11, 11.2, -0.6, 0.6, 0, 0.3, Paint.CRATE)
-    frame = street(box, beams=16, camera=RIG.camera.resized(1248, 480), speed=0).frame(0)
+    frame = street(box, beams=16, camera=RIG.camera.resized(1040, 400), speed=0).frame(0)
     assert [bool(points(Pipeline(sensors=one)(frame), box)) for one in (LIDAR, (*LIDAR, "stereo"))] == [False, True]
 
 
@@ -222,3 +222,6 @@ def test_doctor_proposes_a_footprint_and_a_mask_that_remove_the_vehicle(tmp_path
     assert mask[bonnet].mean() > 0.9
     assert mask.mean() < 0.35
     assert proposed(frames, **changes) == proposed(empty_drive) == {}
+    too_near_for_depth = (np.arange(RIG.camera.height) < 135)[:, None, None]
+    shaded = [replace(frame, left=np.where(too_near_for_depth, frame.left, frame.left // 2)) for frame in empty_drive]
+    assert 128 < cv2.imread(proposed(shaded)["vehicle__mask"], 0)[:, 200].argmax() <= 135

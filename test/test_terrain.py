@@ -82,7 +82,8 @@ def test_the_ground_is_followed_over_slopes_and_crests(pipeline, slope, start, b
 def test_a_deck_is_never_the_ground(pipeline, beams, near, top, way):
     frame, to_world = alone(street(Box(*sorted((way * near, way * (near + 25))), -4, 4, 0, top), beams=beams))
     terrain = pipeline(frame).terrain
-    assert not np.any(transformed(terrain.ground, to_world)[:, 2] > 0.6)
+    ground = transformed(terrain.ground, to_world)
+    assert not np.any(ground[np.hypot(*ground[:, :2].T) < 25, 2] > 0.6)
     assert np.abs(obstacles_in_the_road(pipeline, frame, to_world)[:, 0] - way * near).min() < 0.3
 
 

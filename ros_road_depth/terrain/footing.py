@@ -16,12 +16,23 @@ LOWEST = -0.2
 UNDERCUT = 0.1
 # Metres to each side that are the vehicle's track, by which it may be off the plane, and the samples that show so.
 TRACK, CAMBER, MIN_TRACK = 1.2, 0.25, 6
+CLEAR_SUPPORT = 0.6
+_UPSIDE_DOWN = np.diag([1.0, -1, -1])
 # Of the cells that a direction has, the nearer ones.
 _PICKS = np.arange(6) / 9
 
 
-def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
-    """In the LiDAR's axes, which `to_body` turns roughly upright and forward."""
+def plane_under(points: Array, kept: Array, to_body: Array, may_hang: bool) -> Plane | None:
+    """In the LiDAR's axes, which `to_body` turns roughly upright and forward, unless it `may_hang` upside down."""
+    share, plane = _supported_plane(points, kept, to_body)
+    if may_hang and share < CLEAR_SUPPORT:
+        other_share, other = _supported_plane(points, kept, _UPSIDE_DOWN @ to_body)
+        return other if other_share > share else plane
+    return plane
+
+
+def _supported_plane(points: Array, kept: Array, to_body: Array) -> tuple[float, Plane | None]:
+    """With the share of the samples that lie near it."""
     lows = _lowest(packed(points), kept, packed(to_body), len(points) // SAMPLES | 1)
     # Each direction has the same say, or a deck, which is nearer than the ground, would have the most.
     lows = np.take_along_axis(lows, np.argsort(lows < 0, axis=1, kind="stable"), axis=1)
@@ -29,11 +40,12 @@ def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
     lows = np.take_along_axis(lows, picks, axis=1)
     samples = points[lows[lows >= 0], :3]
     if (plane := fit_plane(samples, to_body, LOWEST, UNDERCUT)) is None:
-        return None
+        return 0.0, None
     # A street has camber and pavements, and the wheels stand on their own part of it.
     heights = samples @ plane.up + plane.height
     track = heights[(np.abs(samples @ to_body[1]) < TRACK) & (np.abs(heights) < CAMBER)]
-    return Plane(plane.up, plane.height - float(np.sort(track)[2 * len(track) // 5])) if len(track) >= MIN_TRACK else plane
+    offset = float(np.sort(track)[2 * len(track) // 5]) if len(track) >= MIN_TRACK else 0.0
+    return float(np.mean(np.abs(heights) < CAMBER)), Plane(plane.up, plane.height - offset)
 
 
 @kernel

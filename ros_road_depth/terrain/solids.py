@@ -13,6 +13,8 @@ from ros_road_depth.terrain.sweep import ANGLE, COUNT, HEIGHT, REACH, ROWS, X, Y
 GROUND, SUNKEN, AIRBORNE, HANGING, STANDING = range(5)
 # Radians that part two rings from one.
 RING_GAP = math.radians(0.08)
+# Metres above the ground from which a beam has struck the foot of something.
+FOOT = 0.06
 # What hangs is solid from this many metres of height or width on. A thing in one ring needs so many returns.
 SOLID_SIZE, HANGING_RETURNS, STANDING_RETURNS = 0.2, 4, 3
 
@@ -70,7 +72,9 @@ def classify(beams: Array, starts: Array, image: Array, knots: Array, limit: flo
                 top = _top_of_face(beams, beam, end)
                 stands = farthest < reach + _depth_of_one_thing(reach)
                 # Its foot may be too low to be an obstacle, and still be its second ring.
-                foot = beam - (beam > first and _top_of_face(beams, beam - 1, beam + 1) == beam)
+                foot = beam - (
+                    beam > first and beams[beam - 1, HEIGHT] > FOOT and _top_of_face(beams, beam - 1, beam + 1) == beam
+                )
                 if stands:
                     solid = beams[top, ANGLE] - beams[foot, ANGLE] > RING_GAP
                     solid = solid or _wide_enough(beams, image, beam, sector, STANDING_RETURNS, 0.0)

@@ -5,14 +5,14 @@ import numpy as np
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import kernel, single
 from ros_road_depth.terrain.relief import ground_at
-from ros_road_depth.terrain.solids import AIRBORNE, STANDING
+from ros_road_depth.terrain.solids import AIRBORNE, FOOT, STANDING
 from ros_road_depth.terrain.sweep import REACH, Sweep, X, Y, Z
 
 LEFT_OUT, IS_GROUND, IS_NOT_GROUND = range(3)
 # The split follows the ground over steps of this many metres, so that it takes in pavements and verges.
 KERB = 0.22
-# Metres that ground may lie above its cell's lowest return, and the less that is left to the foot of a face.
-THICKNESS, FOOT = 0.2, 0.06
+# Metres that ground may lie above its cell's lowest return, unless it is on a face.
+THICKNESS = 0.2
 # The columns of an array of strikes: a place, a height above the ground, and the height down to which it is solid.
 AHEAD, LEFT, TOP, BOTTOM = range(4)
 

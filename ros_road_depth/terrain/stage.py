@@ -24,7 +24,6 @@ from ros_road_depth.terrain.walk import find_faces, follow_ground, lowest_in_cel
 STEP_SHARE = 0.7
 # With no ground in view and none remembered, the LiDAR is taken for level and this high.
 ASSUMED_HEIGHT = 1.7
-_UPSIDE_DOWN = np.diag([1.0, -1, -1])
 
 
 @dataclass(frozen=True)
@@ -82,18 +81,17 @@ class TerrainStage:
 def _level_frame(frame: Frame, mounting: Mounting, kept: Array, to_body: Array) -> Array:
     """From the LiDAR's axes to the ground under the camera, also while the camera is lost."""
     assert frame.scan is not None
-    guesses = _guesses_at_upright(frame, to_body[:3, :3])
-    measured = next(filter(None, (plane_under(frame.scan.points, kept, turn) for turn in guesses)), None)
-    plane = mounting.of_lidar(frame, measured) or Plane(guesses[0][2], ASSUMED_HEIGHT)
+    upright = _upright(frame, to_body[:3, :3])
+    measured = plane_under(frame.scan.points, kept, upright, may_hang=frame.pose is None and not frame.camera)
+    plane = mounting.of_lidar(frame, measured) or Plane(upright[2], ASSUMED_HEIGHT)
     return plane.seen_from(np.linalg.inv(to_body)).level_frame(np.eye(3)[0]) @ to_body
 
 
-def _guesses_at_upright(frame: Frame, to_body: Array) -> list[Array]:
-    """Turns from the LiDAR's axes, the likeliest first. Odometry knows where up is, whatever the mounting."""
-    guesses = [to_body, _UPSIDE_DOWN @ to_body, np.eye(3)]
+def _upright(frame: Frame, to_body: Array) -> Array:
+    """A turn from the LiDAR's axes. Odometry knows where up is, whatever the mounting."""
     if frame.pose is not None and abs((up := (frame.pose @ frame.lidar_to_frame)[2, :3]) @ to_body[0]) < 0.99:
-        guesses.insert(0, Plane(up, 0).level_frame(to_body[0])[:3, :3])
-    return guesses
+        return Plane(up, 0).level_frame(to_body[0])[:3, :3]
+    return to_body
 
 
 def _eye(lidar_to_level: Array) -> Array:
