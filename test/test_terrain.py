@@ -56,6 +56,8 @@ def test_the_quick_angle_is_atan2(x, y):
 
 @given(BEAMS, st.floats(0.5, 2.6), st.floats(-0.25, 0.25), st.floats(-0.4, 0.4), st.floats(-3, 3), st.booleans())
 def test_any_mounting_splits_the_sweep_in_any_order(beams, height, roll, pitch, yaw, upside_down):
+    # Hung upside down, only the 16 beams still look at the ground.
+    upside_down &= beams == 16
     turns = (
         cv2.Rodrigues(np.array(turn, float))[0] for turn in ((roll, pitch, 0), (0, 0, yaw), (np.pi * upside_down, 0, 0))
     )

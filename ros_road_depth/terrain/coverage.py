@@ -95,7 +95,8 @@ def _paint(
                 _fill(states, sector, 0, end if reach < blind else 0, BLIND)
             elif end > start:
                 rise = abs(beams[beam, Z] - beams[last, Z])
-                state = _between(kinds[last], kind, unbroken, rise < LEVEL and angle < 0 and end > start + 2)
+                # Beams that are nearly level meet any two things at one height.
+                state = _between(kinds[last], kind, unbroken, rise < LEVEL and start + 2 < end < 2 * start)
                 _fill(states, sector, start, end if state != HIDDEN else start, state)
                 if state == SEEN and rise < LEVEL:
                     _fill(levels, sector, start, end, int(50 * (beams[beam, Z] + beams[last, Z])))

@@ -39,13 +39,25 @@ def _supported_plane(points: Array, kept: Array, to_body: Array) -> tuple[float,
     picks = (np.sum(lows >= 0, axis=1)[:, None] * _PICKS).astype(int)
     lows = np.take_along_axis(lows, picks, axis=1)
     samples = points[lows[lows >= 0], :3]
-    if (plane := fit_plane(samples, to_body, LOWEST, UNDERCUT)) is None:
+    plane = fit_plane(samples, to_body, LOWEST, UNDERCUT)
+    if plane and abs(level := _level_all_round(plane, points[lows[lows[:, 0] >= 0, 0], :3])) > CAMBER:
+        on_it = np.abs(samples @ plane.up + plane.height - level) < CAMBER
+        plane = fit_plane(samples[on_it], to_body, LOWEST, UNDERCUT) or plane
+    if plane is None:
         return 0.0, None
     # A street has camber and pavements, and the wheels stand on their own part of it.
     heights = samples @ plane.up + plane.height
     track = heights[(np.abs(samples @ to_body[1]) < TRACK) & (np.abs(heights) < CAMBER)]
     offset = float(np.sort(track)[2 * len(track) // 5]) if len(track) >= MIN_TRACK else 0.0
     return float(np.mean(np.abs(heights) < CAMBER)), Plane(plane.up, plane.height - offset)
+
+
+def _level_all_round(plane: Plane, nearest: Array) -> float:
+    """The height over the plane that most directions begin at. A deck or the foot of a drop lies to one side."""
+    heights = nearest @ plane.up + plane.height
+    votes = np.sum(np.abs(heights[:, None] - heights) < CAMBER, axis=1)
+    best = votes.argmax()
+    return float(heights[best]) if votes[best] > len(heights) / 2 else 0.0
 
 
 @kernel
