@@ -85,7 +85,7 @@ def test_a_deck_is_never_the_ground(pipeline, beams, near, top, way):
     frame, to_world = alone(street(Box(*sorted((way * near, way * (near + 25))), -4, 4, 0, top), beams=beams))
     terrain = pipeline(frame).terrain
     ground = transformed(terrain.ground, to_world)
-    assert not np.any(ground[np.hypot(*ground[:, :2].T) < 25, 2] > 0.6)
+    assert not np.any(ground[np.abs(ground[:, 1]) < 4.1, 2] > 0.6)
     assert np.abs(obstacles_in_the_road(pipeline, frame, to_world)[:, 0] - way * near).min() < 0.3
 
 

@@ -15,10 +15,12 @@ REACH = 10.0
 
 def joined_to(road: Array, other: Array, levels: Array, undecided: Array, side: float) -> Array:
     """The `undecided` cells that can be reached from `road`, and lie nearer to it than to `other` ground."""
+    if not (even := _even(levels) & undecided).any():
+        return even
     to_road, to_other = (
         cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U) for cells in (road, other)
     )
-    even = _even(levels) & undecided & (to_road < to_other) & (to_road < min(REACH / side, 255))
+    even &= (to_road < to_other) & (to_road < min(REACH / side, 255))
     count, parts = cv2.connectedComponents((even | road).view(np.uint8), connectivity=4)
     numbers = packed(parts, np.int32)
     return (np.bincount(numbers[road], minlength=count) > 0).take(numbers) & even

@@ -77,7 +77,7 @@ def _overhung(depth: Array, projection: Array, forward: float, left: float, grou
     """Whether stereo finds the room above a cell hidden, as where the road is seen under a trailer."""
     hidden = False
     for probe in range(HEADROOM_PROBES):
-        up = ground + single(0.5 + probe * HEADROOM_STEP)
+        up = ground + single(0.5) + single(probe) * single(HEADROOM_STEP)
         x, y, z = pixel_of(projection, forward, left, up, depth.shape[1], depth.shape[0])
         hidden |= depth[y, x] < z
     return hidden
@@ -104,14 +104,16 @@ def judge_cells(
     # In this order, cells follow each other along the image's rows.
     for i in range(max(int((-pose[2, 3] - layout.rear) / layout.side), 0), layout.along):
         for j in range(layout.across):
+            scanned = states[j, i] == SEEN or states[j, i] == DECK
+            if not (scanned or measures):
+                continue
             forward, left = centre_of(layout, j, i)
             ground = ground_at(knots, forward, left)
             x, y, z = pixel_of(projection, forward, left, ground, len(columns), len(rows))
             if not (z > 0 and depth[y, x] > 0):
                 continue
             sigma = SIGMA_OF_CONFIDENCE[confidence[y, x]] / depth[y, x]
-            by_stereo = measures and sigma <= trusted and matched(depth[y, x], own[y, x])
-            if not (by_stereo or states[j, i] == SEEN or states[j, i] == DECK):
+            if not (scanned or (sigma <= trusted and matched(depth[y, x], own[y, x]))):
                 continue
             miss, doubt = depth[y, x] - z, min(sigma, trusted) * pose[2, 3]
             if abs(miss) > layout.side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):

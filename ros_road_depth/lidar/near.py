@@ -21,7 +21,7 @@ def believed(scan: Scan, min_range: float) -> Array:
     ranges = _ranges(points.ravel())
     kept = ranges > max(min_range, 1e-3)
     near = np.flatnonzero(kept & (ranges < FOG_RANGE))
-    if len(near) >= MIN_RETURNS:
+    if len(near) >= MIN_RETURNS and _shell_may_close(points[near]):
         far = np.flatnonzero(ranges[::5] >= FOG_RANGE) * 5
         kept[near[_is_fog(points[near], ranges[near], points[far], ranges[far])]] = False
     return kept
@@ -29,6 +29,10 @@ def believed(scan: Scan, min_range: float) -> Array:
 
 def _sectors(points: Array) -> Array:
     return ((np.arctan2(points[:, 1], points[:, 0]) / (2 * np.pi) + 0.5) * SECTORS).astype(int) % SECTORS
+
+
+def _shell_may_close(near: Array) -> bool:
+    return int(np.count_nonzero(np.bincount(_sectors(near) * WEDGES // SECTORS))) >= ALL_ROUND * WEDGES
 
 
 def _is_fog(near: Array, ranges: Array, far: Array, far_ranges: Array) -> Array:

@@ -86,6 +86,9 @@ def _paint(
         for beam in range(starts[sector], starts[sector + 1]):
             reach, kind, angle = beams[beam, REACH], kinds[beam], beams[beam, ANGLE]
             end = min(int(reach * single(1 / STEP) + single(0.5)), steps)
+            # Nothing above the horizon says more about the ground, once an obstacle is struck.
+            if angle > 0 and last >= 0 and kinds[last] >= HANGING:
+                break
             if last >= 0 and end != start:
                 unbroken &= _neighbours(usual, beams[beam - 1, ANGLE] + tilt, angle + tilt, beams[last, REACH], limit)
             # Spray hides nothing. A lone return between two rings may be a post, though.

@@ -10,7 +10,7 @@ from ros_road_depth.geometry.ground import Ground
 from ros_road_depth.geometry.surface import elevations
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import inlined, single
-from ros_road_depth.terrain.walk import BANDS_PER_ROOT, WEDGES
+from ros_road_depth.terrain.samples import BANDS_PER_ROOT, WEDGES
 
 # Knots lie a metre apart, out to this many metres on each side.
 EXTENT = 80

@@ -4,9 +4,11 @@ import numpy as np
 
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.kernels import kernel, single
-from ros_road_depth.terrain.relief import ground_at
+from ros_road_depth.terrain.relief import ground_at, knots_of
+from ros_road_depth.terrain.samples import Samples
 from ros_road_depth.terrain.solids import AIRBORNE, FOOT, STANDING
 from ros_road_depth.terrain.sweep import REACH, Sweep, X, Y, Z
+from ros_road_depth.terrain.walk import follow_ground
 
 LEFT_OUT, IS_GROUND, IS_NOT_GROUND = range(3)
 # The split follows the ground over steps of this many metres, so that it takes in pavements and verges.
@@ -17,27 +19,36 @@ THICKNESS = 0.2
 AHEAD, LEFT, TOP, BOTTOM = range(4)
 
 
+def label_returns(sweep: Sweep, samples: Samples) -> Array:
+    over_kerbs = follow_ground(samples.lows, samples.reaches, np.zeros_like(samples.on_a_side), KERB)
+    return _label(sweep, samples.upright, knots_of(over_kerbs, sweep.eye))
+
+
 @kernel
-def sort_returns(
-    sweep: Sweep, upright: Array, kinds: Array, over_kerbs: Array, knots: Array, limit: float, clearance: float
-) -> tuple[Array, Array, Array]:
-    """Each return's label, and the strikes at a height that is in the way: on something solid, and on nothing."""
-    xs, ys, zs, reaches = sweep.returns[X], sweep.returns[Y], sweep.returns[Z], sweep.returns[REACH]
-    beams, pixels, labels = sweep.image.ravel(), sweep.pixels, np.zeros(len(xs), np.uint8)
-    # Strikes on solids fill this from its start, and the others from its end.
-    strikes, solid, lone = np.empty((len(xs), 4), np.float32), 0, len(xs)
-    for at in range(len(xs)):
-        if reaches[at] > 0:
-            x, y, z, beam = xs[at], ys[at], zs[at], np.uint32(beams[pixels[at]])
-            thickness = single(FOOT) if upright[beam] else single(THICKNESS)
-            labels[at] = IS_GROUND if z - ground_at(over_kerbs, x, y) < thickness else IS_NOT_GROUND
-            if kinds[beam] < AIRBORNE:
-                continue
-            height = z - ground_at(knots, x, y)
-            if limit <= height <= clearance:
-                airborne = kinds[beam] == AIRBORNE
-                solid, lone = solid + (not airborne), lone - airborne
-                slot = np.uint32(lone if airborne else solid - 1)
-                strikes[slot, AHEAD], strikes[slot, LEFT], strikes[slot, TOP] = x, y, height
-                strikes[slot, BOTTOM] = single(0) if kinds[beam] == STANDING else height
-    return labels, strikes[:solid], strikes[lone:]
+def _label(sweep: Sweep, upright: Array, knots: Array) -> Array:
+    returns, beams, labels = sweep.returns, sweep.image.ravel(), np.zeros(len(sweep.pixels), np.uint8)
+    for at in range(len(labels)):
+        if returns[REACH, at] > 0:
+            height = returns[Z, at] - ground_at(knots, returns[X, at], returns[Y, at])
+            thickness = single(FOOT) if upright[np.uint32(beams[sweep.pixels[at]])] else single(THICKNESS)
+            labels[at] = IS_GROUND if height < thickness else IS_NOT_GROUND
+    return labels
+
+
+@kernel
+def find_strikes(sweep: Sweep, kinds: Array, knots: Array, limit: float, clearance: float) -> tuple[Array, Array]:
+    """The returns at a height that is in the way: those on something solid, and those on nothing."""
+    returns, beams, pixels = sweep.returns, sweep.image.ravel(), sweep.pixels
+    # The solid ones fill this from its start, and the others from its end.
+    strikes, solid, lone = np.empty((len(pixels), 4), np.float32), 0, len(pixels)
+    for at in range(len(pixels)):
+        if not (returns[REACH, at] > 0 and kinds[np.uint32(beams[pixels[at]])] >= AIRBORNE):
+            continue
+        x, y, kind = returns[X, at], returns[Y, at], kinds[np.uint32(beams[pixels[at]])]
+        height = returns[Z, at] - ground_at(knots, x, y)
+        if limit <= height <= clearance:
+            solid, lone = solid + (kind != AIRBORNE), lone - (kind == AIRBORNE)
+            slot = np.uint32(lone if kind == AIRBORNE else solid - 1)
+            strikes[slot, AHEAD], strikes[slot, LEFT], strikes[slot, TOP] = x, y, height
+            strikes[slot, BOTTOM] = single(0) if kind == STANDING else height
+    return strikes[:solid], strikes[lone:]

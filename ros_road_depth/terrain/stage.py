@@ -1,6 +1,7 @@
 """The terrain stage."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from ros_road_depth.terrain.drops import find_lips
 from ros_road_depth.terrain.footing import plane_under
 from ros_road_depth.terrain.mounting import Mounting
 from ros_road_depth.terrain.relief import Relief, knots_of
+from ros_road_depth.terrain.samples import Samples, sample_ground
 from ros_road_depth.terrain.solids import classify
-from ros_road_depth.terrain.split import IS_GROUND, IS_NOT_GROUND, KERB, sort_returns
+from ros_road_depth.terrain.split import IS_GROUND, IS_NOT_GROUND, find_strikes, label_returns
 from ros_road_depth.terrain.sweep import Sweep, arrange
-from ros_road_depth.terrain.walk import find_faces, follow_ground, lowest_in_cells
+from ros_road_depth.terrain.walk import follow_ground
 
 # The ground takes a step of this share of an obstacle's height.
 STEP_SHARE = 0.7
@@ -34,13 +36,18 @@ class Terrain:
     """
 
     points: Array
-    labels: Array
     relief: Relief
     sweep: Sweep
+    samples: Samples
     kinds: Array
     strikes: Array
     specks: Array
     lidar_to_level: Array
+
+    @cached_property
+    def labels(self) -> Array:
+        """Worked out on request, as the grid needs none."""
+        return label_returns(self.sweep, self.samples)
 
     @property
     def ground(self) -> Array:
@@ -67,15 +74,13 @@ class TerrainStage:
         lidar_to_level = _level_frame(frame, mounting, kept, to_body)
         motion = frame.motion if frame.motion and settings.lidar.deskew else AT_REST
         sweep = arrange(frame.scan, kept, motion, lidar_to_level, _eye(lidar_to_level))
-        upright = find_faces(sweep.beams, sweep.starts)
-        lows, reaches, on_a_side = lowest_in_cells(sweep.beams, sweep.image, upright)
-        knots = knots_of(follow_ground(lows, reaches, on_a_side, STEP_SHARE * limit), sweep.eye)
-        over_kerbs = knots_of(follow_ground(lows, reaches, np.zeros_like(on_a_side), KERB), sweep.eye)
+        samples = sample_ground(sweep)
+        knots = knots_of(follow_ground(samples.lows, samples.reaches, samples.on_a_side, STEP_SHARE * limit), sweep.eye)
         kinds = classify(sweep.beams, sweep.starts, sweep.image, knots, limit)
-        labels, strikes, specks = sort_returns(sweep, upright, kinds, over_kerbs, knots, limit, settings.road.clearance)
+        strikes, specks = find_strikes(sweep, kinds, knots, limit, settings.road.clearance)
         strikes = np.concatenate([strikes, find_lips(sweep.beams, sweep.starts, kinds, sweep.eye, limit)])
         relief = Relief(lidar_to_level @ np.linalg.inv(frame.lidar_to_frame), knots)
-        return Terrain(points, labels, relief, sweep, kinds, strikes, specks, lidar_to_level)
+        return Terrain(points, relief, sweep, samples, kinds, strikes, specks, lidar_to_level)
 
 
 def _level_frame(frame: Frame, mounting: Mounting, kept: Array, to_body: Array) -> Array:

@@ -67,7 +67,9 @@ class RoadFusionNode(StageNode):
         with warm_up.on_the_cpu(settings) as on_cpu:
             stand_in = Surroundings(on_cpu)
         for frame in (warm_up.FRAME, warm_up.FRAME.only(["stereo"])):
-            stand_in(frame, Result(frame, FOREIGN, fused=fused))
+            stand_in(frame, result := Result(frame, FOREIGN, fused=fused))
+            if result.terrain:
+                result.terrain.ground  # noqa: B018 - compiles the split
         if hasattr(self, "_stage"):
             self._stage.configure(settings)
         else:
