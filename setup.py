@@ -17,6 +17,7 @@ ROS_WHEELS = [
     "ros-jazzy-rmw-fastrtps-cpp==8.4.3",
     *(f"ros-jazzy-{kind}-msgs==5.3.6" for kind in ("diagnostic", "nav", "sensor", "stereo")),
 ]
+DASK = "distributed>=2024.1"
 
 setup(
     name=NAME,
@@ -36,18 +37,21 @@ setup(
         "numba>=0.59",
         "numpy>=1.22",
         "psutil",
+        "pypcd4>=1.2",
         "PyYAML",
         "rosbags>=0.11",
         "tqdm",
         "transforms3d>=0.4.2",
+        "trimesh>=4.4",
     ],
     extras_require={
         "standalone": [*ROS_WHEELS, "opencv-python-headless>=4.5", "rosbags-image>=0.10"],
         "cpu": ["onnxruntime>=1.17"],
         "gpu": ["onnxruntime-gpu[cuda,cudnn]>=1.21"],
+        "cluster": [DASK],
         "import": ["onnx>=1.16"],
         "train": ["onnx>=1.16", "timm>=1.0", "torch>=2.5"],
-        "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
+        "test": [DASK, "hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [

@@ -9,14 +9,16 @@ import numpy as np
 import yaml
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.geometry.calibration_text import numbers, text_of, yaml_of
 from ros_road_depth.geometry.camera import Camera, projection_offset
+from ros_road_depth.geometry.camera_keys import CAMERA_KEYS, Cameras, cameras_in, with_camera_key
 from ros_road_depth.geometry.transforms import checked_rigid, rigid
 from ros_road_depth.support.arrays import Array
 
 LIDAR_FRAME = "velodyne"
 CAMERA_FRAME = "left_camera_optical"
-MAX_FILE_BYTES = 1_000_000
 MAX_MOUNTING_DISTANCE = 20.0
+YAML_SUFFIXES = (".yaml", ".yml")
 _DAY_FILES = {"calib_cam_to_cam.txt": "", "calib_velo_to_cam.txt": "velo_", "calib_imu_to_velo.txt": "imu_"}
 _YAML_KEYS = ("lidar_frame", "camera_frame", "lidar_to_camera", "odometry_to_lidar")
 
@@ -31,6 +33,7 @@ class Calibration:
     right_projection: Array | None = None
     lidar_frame: str = LIDAR_FRAME
     camera_frame: str = CAMERA_FRAME
+    cameras: Cameras | None = None
 
     def __post_init__(self) -> None:
         for name in ("lidar_to_camera", "odometry_to_lidar"):
@@ -47,7 +50,7 @@ class Calibration:
 
 def load_calibration(path: Path) -> Calibration:
     try:
-        return _from_yaml(path) if path.suffix.lower() in (".yaml", ".yml") else _from_kitti(path)
+        return _from_yaml(path) if path.suffix.lower() in YAML_SUFFIXES else _from_kitti(path)
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"calibration {path}: {error}") from error
 
@@ -57,13 +60,8 @@ def save_calibration(calibration: Calibration, path: Path) -> None:
     for name in _YAML_KEYS[2:]:
         if (transform := getattr(calibration, name)) is not None:
             document[name] = {"rotation": transform[:3, :3].tolist(), "translation": transform[:3, 3].tolist()}
+    document |= calibration.cameras.entries if calibration.cameras else {}
     path.write_text(yaml.safe_dump(document, default_flow_style=None), encoding="utf-8")
-
-
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError("it is over the limit of 1 MB for a calibration file")
-    return path.read_text(encoding="utf-8-sig")
 
 
 class KittiEntries:
@@ -76,7 +74,7 @@ class KittiEntries:
             files = {path / "calib.txt" if path.is_dir() else path: ""}
         self._words: dict[str, list[str]] = {}
         for file, prefix in files.items():
-            for words in filter(None, (line.replace(":", " ", 1).split() for line in _text(file).splitlines())):
+            for words in filter(None, (line.replace(":", " ", 1).split() for line in text_of(file).splitlines())):
                 self._words[prefix + words[0]] = words[1:]
 
     def matrix(self, columns: int, *names: str) -> Array | None:
@@ -86,7 +84,7 @@ class KittiEntries:
             return None
         if len(self._words[name]) != 3 * columns:
             raise InputError(f"{name} has {len(self._words[name])} values, not {3 * columns}")
-        return _numbers(self._words[name], name).reshape(3, columns)
+        return numbers(self._words[name], name).reshape(3, columns)
 
     def transform(self, *names: str, day_prefix: str = "") -> Array | None:
         if (joined := self.matrix(4, *names)) is not None:
@@ -116,23 +114,26 @@ def _from_kitti(path: Path) -> Calibration:
 
 
 def _from_yaml(path: Path) -> Calibration:
-    document = yaml.safe_load(_text(path))
-    if not isinstance(document, dict) or "lidar_to_camera" not in document:
-        raise InputError("it needs the key lidar_to_camera, with a translation and a rotation")
-    if unknown := [key for key in document if key not in _YAML_KEYS]:
-        raise InputError(f"there is no key {unknown[0]!r}: the keys are {', '.join(_YAML_KEYS)}")
+    document = yaml_of(path)
+    document = with_camera_key(document) if isinstance(document, dict) else {}
+    if not document.keys() & {"lidar_to_camera", "camera"}:
+        raise InputError("it needs the key lidar_to_camera, with a translation and a rotation, or the key camera")
+    if unknown := [key for key in document if key not in _YAML_KEYS + CAMERA_KEYS]:
+        raise InputError(f"there is no key {unknown[0]!r}: the keys are {', '.join(_YAML_KEYS + CAMERA_KEYS)}")
     if empty := [key for key, value in document.items() if value is None]:
         raise InputError(f"{empty[0]} has no value")
     values: dict[str, Any] = {
-        key: str(value) if key.endswith("_frame") else _yaml_transform(value, key) for key, value in document.items()
+        key: str(value) if key.endswith("_frame") else _yaml_transform(value, key)
+        for key, value in document.items()
+        if key in _YAML_KEYS
     }
-    return Calibration(**values)
+    return Calibration(**values, cameras=cameras_in(document, path.parent))
 
 
 def _yaml_transform(entry: Any, name: str) -> Array:
     if not isinstance(entry, dict) or set(entry) != {"translation", "rotation"}:
         raise InputError(f"{name} needs exactly a translation and a rotation")
-    translation, rotation = _numbers(entry["translation"], name), _numbers(entry["rotation"], name)
+    translation, rotation = numbers(entry["translation"], name), numbers(entry["rotation"], name)
     if translation.size != 3 or rotation.size not in (4, 9):
         raise InputError(f"{name} needs 3 values of translation, and a quaternion (x, y, z, w) or a 3x3 rotation")
     return rigid(rotation if rotation.size == 9 else quaternion_rotation(rotation, name), translation)
@@ -143,10 +144,3 @@ def quaternion_rotation(xyzw: Array, name: str) -> Array:
         raise InputError(f"the quaternion of {name} has length {np.linalg.norm(xyzw):.3f}, not 1")
     sine = np.linalg.norm(xyzw[:3])
     return cv2.Rodrigues(xyzw[:3] * 2 * np.arctan2(sine, xyzw[3]) / max(sine, 1e-12))[0]
-
-
-def _numbers(values: Any, name: str) -> Array:
-    try:
-        return np.array(values, np.float64).ravel()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} holds something that is not a number ({error})") from None

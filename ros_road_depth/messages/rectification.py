@@ -1,17 +1,12 @@
 """Rectifying raw images by their CameraInfo."""
 
-from functools import lru_cache
-
-import cv2
 import numpy as np
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.geometry.optics import MODELS, undistorted
 from ros_road_depth.messages.cameras import View, crop_matrix
 from ros_road_depth.support.arrays import Array
 
-# How many coefficients each distortion model has.
-MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
 
 
 def rectified(image: Array, view: View) -> Array:
@@ -24,27 +19,4 @@ def rectified(image: Array, view: View) -> Array:
             f"the CameraInfo has {info.distortion_model!r} with {len(info.d)}"
         )
     matrix = crop_matrix(info) @ np.reshape(info.k, (3, 3))
-    maps = _maps(
-        info.distortion_model, tuple(matrix.flat), tuple(info.d), tuple(view.rectification[:3, :3].flat), view.camera
-    )
-    return cv2.remap(image, *maps, cv2.INTER_LINEAR)
-
-
-@lru_cache(maxsize=4)
-def _maps(
-    model: str, matrix: tuple[float, ...], distortion: tuple[float, ...], rotation: tuple[float, ...], camera: Camera
-) -> tuple[Array, Array]:
-    make = cv2.fisheye.initUndistortRectifyMap if model == "equidistant" else cv2.initUndistortRectifyMap
-    x, y = make(
-        np.reshape(matrix, (3, 3)),
-        np.array(distortion),
-        np.reshape(rotation, (3, 3)),
-        camera.matrix,
-        camera.size,
-        cv2.CV_32FC1,
-    )
-    # Past the lens's field of view the polynomial turns round, and would show the picture a second time.
-    (x_down, x_across), (y_down, y_across) = np.gradient(x), np.gradient(y)
-    regions = cv2.connectedComponents((x_across * y_down > x_down * y_across).view(np.uint8), connectivity=4)[1]
-    x[regions != regions[camera.height // 2, camera.width // 2]] = -9
-    return cv2.convertMaps(x, y, cv2.CV_16SC2)
+    return undistorted(image, info.distortion_model, matrix, np.array(info.d), view.rectification[:3, :3], view.camera)

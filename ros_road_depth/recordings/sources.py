@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ros_road_depth.errors import InputError
-from ros_road_depth.geometry.calibration import Calibration, load_calibration
+from ros_road_depth.geometry.calibration import YAML_SUFFIXES, Calibration, load_calibration
 from ros_road_depth.geometry.reduction import factor_for, reduced_camera
 from ros_road_depth.recordings.kitti import KittiFolder
+from ros_road_depth.recordings.plain_folder import IMAGES, RIG, PlainFolder, frame_files
 from ros_road_depth.recordings.recording import Entry, Recording
 from ros_road_depth.settings import Settings
 
@@ -29,10 +30,21 @@ def is_bag(path: Path) -> bool:
     return any(file.suffix in BAG_SUFFIXES for file in (path, *path.glob("*")))
 
 
+def is_kitti(path: Path) -> bool:
+    return (path / "image_02").is_dir() or (path / "image_2").is_dir()
+
+
+def is_plain(path: Path) -> bool:
+    """A bag stays a bag, though pictures were extracted beside it."""
+    return (path / IMAGES).is_dir() and ((path / RIG).exists() or not is_bag(path))
+
+
 def open_calibration(path: Path, topics: Mapping[str, str] | None = None) -> Calibration:
-    """A calibration file, a bag for its /tf_static, or a KITTI folder for that of its first frame."""
-    if (path / "image_02").is_dir() or (path / "image_2").is_dir():
+    """A calibration file, a plain folder, a bag for its /tf_static, or a KITTI folder for its first frame's."""
+    if is_kitti(path):
         return KittiFolder(path, None, Settings().camera).first_calibration()
+    if is_plain(path):
+        return load_calibration(path / RIG)
     if not is_bag(path):
         return load_calibration(path)
     from ros_road_depth.recordings.bag import Bag
@@ -54,28 +66,35 @@ def open_recording(
         return SimulatedDrive(camera=reduced_camera(KITTI_CAMERA, factor_for(KITTI_CAMERA, settings.camera)))
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    if (path / "image_02").is_dir() or (path / "image_2").is_dir():
+    if is_kitti(path):
         return KittiFolder(path, calibration, settings.camera)
+    if is_plain(path):
+        return PlainFolder(path, calibration, settings.camera)
     if is_bag(path):
         from ros_road_depth.recordings.bag import Bag
 
         return Bag(path, calibration, topics or {}, settings)
     raise InputError(
         f"{path} is not a KITTI raw drive (image_02/), an odometry sequence or benchmark folder (image_2/), "
-        f"or a bag ({', '.join(BAG_SUFFIXES)})"
+        f"a plain folder ({IMAGES}/ and {RIG}), or a bag ({', '.join(BAG_SUFFIXES)})"
     )
 
 
 def entries_for(recording: Recording, sensors: tuple[str, ...]) -> Iterator[Entry]:
-    """All that nodes would work on, which for a bag includes the sweeps that have no image."""
+    """All that nodes would work on, which includes the sweeps that have no image."""
     everything = getattr(recording, "everything", None)
     return everything(sensors) if everything else iter(recording)
 
 
 def files_of(path: Path) -> dict[Path, str | None]:
     """The files that an INPUT or a calibration consists of, each with the name of the one frame it belongs to."""
+    if is_plain(path) and not is_kitti(path):
+        return files_of(path / RIG) | frame_files(path.resolve())
+    if path.suffix.lower() in YAML_SUFFIXES and path.is_file():
+        cameras = load_calibration(path).cameras
+        return dict.fromkeys(file.resolve() for file in (path, *(cameras.files if cameras else ())))
     path = path.resolve()
-    if is_bag(path):
+    if is_bag(path) and not is_kitti(path):
         parts = (path, *path.glob("*"))
         return {file: None for file in parts if file.suffix in BAG_SUFFIXES or file.name == "metadata.yaml"}
     days = [folder for folder in (path, path.parent) if (folder / "calib_cam_to_cam.txt").exists()]

@@ -1,5 +1,7 @@
 """Images and scans on disk, in KITTI's formats."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -13,6 +15,11 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 def files_by_stem(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in suffixes}
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """2 comes before 10, and 1.25 before 1.5, as in names that are times."""
+    return sorted(names, key=lambda name: (re.sub(r"(?<![.\d])\d+", lambda number: number[0].zfill(30), name), name))
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:

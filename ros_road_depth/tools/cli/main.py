@@ -43,6 +43,7 @@ _EXTRAS = {
     "standalone": ("rclpy", "cv2", "sensor_msgs", "builtin_interfaces", "geometry_msgs", "nav_msgs", "std_msgs"),
     "train": ("torch", "timm"),
     "import": ("onnx",),
+    "cluster": ("dask", "distributed"),
 }
 
 

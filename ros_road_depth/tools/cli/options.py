@@ -26,7 +26,7 @@ def positive(kind: type) -> Callable[[str], Any]:
 
 
 def add_input(parser: argparse.ArgumentParser, optional: bool = False) -> None:
-    what = "a KITTI raw drive, odometry sequence or benchmark folder; a bag; or 'simulated'"
+    what = "a bag; a folder with images/ and rig.yaml; a KITTI drive, sequence or benchmark folder; or 'simulated'"
     options: dict[str, Any] = {"nargs": "?", "default": "simulated"} if optional else {}
     parser.add_argument("input", metavar="INPUT", help=what + " (the default)" * optional, **options)
     add_rig(parser)
