@@ -51,7 +51,17 @@ setup(
         "cluster": [DASK],
         "import": ["onnx>=1.16"],
         "train": ["onnx>=1.16", "timm>=1.0", "torch>=2.5"],
-        "test": [DASK, "hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
+        "test": [
+            DASK,
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-psutil",
+            "types-PyYAML",
+            "types-tqdm",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -1,11 +1,15 @@
 """Helpers for making and judging test scenes."""
 
+import csv
+
 import cv2
 import numpy as np
 
+from ros_road_depth.geometry.calibration import Calibration, save_calibration
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.recordings.kitti_writer import write_kitti_frame
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.files import write_png
 from ros_road_depth.tools.cli.main import main
 
 SMALL = Camera(640, 208, 380.0, 380.0, 319.5, 90.0)
@@ -51,3 +55,28 @@ def write_benchmark_folder(folder, drive, labelled=False):
                 255 * np.dstack([road, road & False, road | True]).astype(np.uint8),
             )
     return folder
+
+
+def write_plain_folder(folder, frames):
+    """`frames` are by name, and of one rig."""
+    for part in ("images", "right", "clouds"):
+        (folder / part).mkdir(parents=True)
+    for name, frame in frames.items():
+        write_png(folder / f"images/{name}.png", frame.left)
+        write_png(folder / f"right/{name}.png", frame.right)
+        np.save(folder / f"clouds/{name}.npy", frame.scan.points[:, :3])
+    save_calibration(Calibration(frame.lidar_to_camera), folder / "rig.yaml")
+    with (folder / "rig.yaml").open("a") as rig:
+        rig.write(f"camera: {{matrix: {frame.camera.matrix.tolist()}, baseline: {frame.rig.baseline}}}\n")
+    return folder
+
+
+def table_in(folder):
+    with (folder / "frames.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def results_in(folder):
+    """Each result file's content by its path, without the times."""
+    files = (path for path in folder.rglob("[!.]*") if path.is_file() and path.name != "timing.json")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}

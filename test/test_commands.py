@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from scenes import iou, relative_error, road_depth, write_benchmark_folder
 
+from ros_road_depth.recordings.result_picture import BAR, CELL_COLOURS, OBSTACLE_COLOUR, STATUS_COLOURS, VIEW
 from ros_road_depth.support.files import read_fixed_point, to_fixed_point
+from ros_road_depth.support.pictures import fitted
 
 FOLDERS = {"lidar_depth", "stereo_disparity", "mono_depth", "fused_depth", "road_probability", "road_mask"}
 
@@ -23,7 +25,12 @@ def folder(drive, tmp_path_factory):
 
 def test_run_writes_kittis_formats(folder, frame, truth, tmp_path):
     assert road_depth("run", folder, "--out", tmp_path) == 0
-    assert {path.name for path in tmp_path.iterdir()} == FOLDERS | {"timing.json", ".run.json"}
+    assert {path.name for path in tmp_path.iterdir()} == FOLDERS | {
+        "timing.json",
+        "frames.csv",
+        ".run.json",
+        ".frames.jsonl",
+    }
     assert set(json.loads((tmp_path / "timing.json").read_text())) == {
         "health",
         "lidar",
@@ -112,10 +119,14 @@ def test_bench_gives_every_method_in_the_unit(folder, capsys):
 
 def test_demo_leaves_a_picture_of_the_road_and_a_video(folder, drive, tmp_path):
     subprocess.run([sys.executable, "-m", "ros_road_depth", "demo", folder, "--out", tmp_path], check=True, timeout=300)
-    overlay, depth = np.vsplit(cv2.imread(str(tmp_path / "demo.png")).astype(int), 2)
-    road = drive.truth(1).road
+    picture = cv2.imread(str(tmp_path / "demo.png")).astype(int)
+    overlay, depth = np.vsplit(picture[BAR:, : VIEW[0]], 2)
+    road = fitted(np.dstack([drive.truth(1).road] * 3).astype(np.uint8), VIEW)[..., 0] > 0
     assert np.mean((overlay[..., 1] - overlay[..., 2])[road] > 50) > 0.9
     assert depth[road].any(axis=1).mean() > 0.9
+    assert tuple(picture[0, 0]) == STATUS_COLOURS["full"]
+    for colour in (CELL_COLOURS[0], OBSTACLE_COLOUR):
+        assert (picture[BAR:, VIEW[0] :] == colour).all(axis=2).mean() > 0.002
     assert cv2.VideoCapture(str(tmp_path / "demo.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 3
 
 

@@ -8,7 +8,6 @@ from ros_road_depth.messages.cameras import View, crop_matrix
 from ros_road_depth.support.arrays import Array
 
 
-
 def rectified(image: Array, view: View) -> Array:
     info = view.source
     if len(info.d) not in MODELS.get(info.distortion_model, ()) or not (

@@ -4,16 +4,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import serialize_message
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.support.files import scratch_beside
 
 _TF = "tf2_msgs/msg/TFMessage"
 _NEVER = QosTime(0, 0)
@@ -61,17 +61,21 @@ class BagWriter:
 
 
 @contextmanager
-def new_bag(path: Path) -> Iterator[BagWriter]:
-    """One file for `*.mcap`; otherwise a SQLite folder, which Humble plays too. It appears only when complete."""
+def new_bag(path: Path, compressed: bool = False) -> Iterator[BagWriter]:
+    """One file for `*.mcap`; otherwise a SQLite folder, which Humble plays too. It appears only when complete.
+
+    A `compressed` MCAP has zstd chunks, which every MCAP reader opens.
+    """
     if path.exists():
         raise InputError(f"{path} exists already: remove it, or choose another name")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    single = path.suffix == ".mcap"
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        folder = Path(scratch) / path.stem
+    single = path.suffix.lower() == ".mcap"
+    with scratch_beside(path) as scratch:
+        folder = scratch / path.stem
         storage = StoragePlugin.MCAP if single else StoragePlugin.SQLITE3
+        writer = Writer(folder, version=8, storage_plugin=storage)
+        writer.set_compression(CompressionMode.STORAGE if compressed else CompressionMode.NONE, CompressionFormat.ZSTD)
         try:
-            with Writer(folder, version=8, storage_plugin=storage) as writer:
+            with writer:
                 yield BagWriter(writer)
         except sqlite3.Error as error:
             raise InputError(f"{path} cannot be written: {error}") from error

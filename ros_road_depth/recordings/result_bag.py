@@ -1,5 +1,6 @@
 """Results as a bag: the topics that the nodes publish, and the TF that places them."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,25 +12,27 @@ from ros_road_depth.messages.poses import transform_message, viewpoint_transform
 from ros_road_depth.messages.topics import NAMESPACE, viewpoint_of
 from ros_road_depth.pipeline import Pipeline, Result
 from ros_road_depth.recordings.bag_writer import BagWriter
+from ros_road_depth.recordings.result_writer import ResultWriter
 from ros_road_depth.support.arrays import Array
 
 
-class ResultBag:
+class ResultBag(ResultWriter):
     """The TF tree is world, LiDAR, camera; or world, camera, LiDAR if the camera was known first."""
 
-    def __init__(self, bag: BagWriter, pipeline: Pipeline) -> None:
-        self._bag, self._pipeline = bag, pipeline
+    def __init__(self, bag: BagWriter, pipeline: Pipeline, topics: Collection[str]) -> None:
+        self._bag, self._pipeline, self._topics = bag, pipeline, topics
         self._root, self._viewpoint = "", list[Any]()
         self._to_root: dict[str, Array] = {}
 
-    def write(self, result: Result) -> None:
+    def write(self, name: str, result: Result) -> None:
         frame = result.frame
         self._write_transforms(frame)
         messages = outputs.road_messages(frame, result, self._pipeline.settings.grid.frame)
         if frame.camera:
             messages |= self._depth_messages(frame, result)
         for topic, build in messages.items():
-            self._bag.write(f"/{NAMESPACE}/{topic}", build(), frame.stamp)
+            if topic in self._topics:
+                self._bag.write(f"/{NAMESPACE}/{topic}", build(), frame.stamp)
 
     def _depth_messages(self, frame: Frame, result: Result) -> outputs.Messages:
         view = decode_info(info_message(frame.camera, outputs.header_of(frame), None, frame.axes.rectification))

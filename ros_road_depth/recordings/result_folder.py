@@ -1,116 +1,131 @@
-"""Results as folders of PNG files. Only what a run wrote is ever replaced or removed."""
+"""Results as folders of files. Only what a run wrote is ever replaced or removed."""
 
 import json
-from collections import Counter
-from collections.abc import Mapping
+import statistics
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
-from ros_road_depth.pipeline import Result
-from ros_road_depth.recordings.own_files import note_in, signed
-from ros_road_depth.support.files import png_of, to_fixed_point, write_whole
+from ros_road_depth.pipeline import Pipeline, Result
+from ros_road_depth.recordings.own_files import is_ours, signed
+from ros_road_depth.recordings.result_files import FIRST_TOPICS, SUFFIXES, files_from
+from ros_road_depth.recordings.result_journal import Journal
+from ros_road_depth.recordings.result_record import TABLE, TIMING, RunRecord
+from ros_road_depth.recordings.result_table import Row, failed_row, row_of, table_of
+from ros_road_depth.recordings.result_writer import ResultWriter, folder_of
+from ros_road_depth.support.files import write_whole
 from ros_road_depth.support.kernels import side_by_side
 
-FOLDERS = ("lidar_depth", "stereo_disparity", "mono_depth", "fused_depth", "road_probability", "road_mask")
-# The first releases signed nothing.
-_UNSIGNED_VERSIONS, _UNSIGNED_STAGES = ("0.1.0", "0.2.0"), {"lidar", "stereo", "mono", "fusion", "road"}
+# Finished frames that a resumed run goes through again, so that it remembers what an unbroken one would.
+LEAD_IN = 300
 
 
-class ResultFolder:
-    """`job` is all that the pixels depend on, but for `inputs`: each file that is read, and the frame it belongs to."""
+class ResultFolder(ResultWriter):
+    def __init__(self, folder: Path, record: RunRecord, topics: Collection[str], pipeline: Pipeline) -> None:
+        self._folder, self._record, self._topics, self._pipeline = folder, record, topics, pipeline
+        self._journal, self._times = Journal(folder), defaultdict[str, list[float]](list)
+        self._rows, self._names, self._lead_in, self._failures = list[Row](), set[str](), set[str](), 0
 
-    def __init__(
-        self, folder: Path, job: Mapping[str, Any], inputs: Mapping[Path, str | None], overwrite: bool
-    ) -> None:
-        self._folder, self._timing = folder, folder / "timing.json"
-        earlier = self._earlier_record()
-        states = {str(path): [path.stat().st_size, path.stat().st_mtime_ns, frame] for path, frame in inputs.items()}
-        self._record = {"version": __version__, **job, "files": states, "timing": earlier.get("timing", [])}
-        if self._timing.exists() and not self._wrote_timing(earlier):
-            raise InputError(f"{self._timing} is not of an earlier run: move it, or choose another folder")
-        if overwrite or (change := self._change_since(earlier)):
-            written = self._written(earlier)
-            if written and not overwrite:
-                raise InputError(
-                    f"{folder} holds the results of another run ({change}): choose another folder, or add --overwrite"
-                )
-            for path in (*written, self._timing):
-                path.unlink(missing_ok=True)
-        folder.mkdir(parents=True, exist_ok=True)
-        self._save_record()
+    @contextmanager
+    def writing(self, overwrite: bool, command: str) -> Iterator[None]:
+        """A `command` overwrites once, so a recording that is given to another worker goes on where it was."""
+        record = self._record
+        overwrite &= command != record.command
+        change = record.change(self._journal.done)
+        earlier = self._written() if overwrite or change else []
+        if change and not overwrite and (earlier or any(map(self._journal.done, self._journal.rows))):
+            raise InputError(
+                f"{self._folder} holds the results of another run ({change}): choose another folder, or add --overwrite"
+            )
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._journal.locked():
+            if overwrite or change:
+                self._journal.clear()
+                for path in (*earlier, self._folder / TIMING, self._folder / TABLE):
+                    path.unlink(missing_ok=True)
+            self._plan_lead_in()
+            record.command, record.finished = command, False
+            record.save()
+            try:
+                yield
+                record.finished = not self._failures
+            except BaseException:
+                self._rows += [row for name, row in self._journal.rows.items() if name not in self._names]
+                raise
+            finally:
+                self._write_texts()
 
-    def done(self, name: str) -> bool:
-        """The mask is written last. It lists the frame's files, unless the frame had an error."""
-        note = note_in(self._path("road_mask", name))
-        return bool(note) and all(self._path(kind, name).exists() for kind in str(note).split())
+    def finished_frames(self) -> int:
+        """Their number if nothing is left to do, so that the recording need not be read again. Else 0."""
+        record, names = self._record, self._journal.rows
+        whole = record.finished and all((self._folder / name).exists() for name in (TIMING, TABLE))
+        return (
+            len(names) if whole and not record.change(names.__contains__) and all(map(self._journal.done, names)) else 0
+        )
 
-    def write(self, name: str, result: Result, threads: int) -> None:
-        images = {kind: to_fixed_point(depth) for kind, depth in result.depths().items() if kind != "stereo_depth"}
-        if result.stereo:
-            images["stereo_disparity"] = to_fixed_point(result.stereo.pixels)
-        if result.road:
-            images |= {"road_probability": result.road.probability, "road_mask": result.road.mask}
-        present = {path: note_in(path) for kind in reversed(FOLDERS) if (path := self._path(kind, name)).exists()}
-        if foreign := [path for path, note in present.items() if note is None and path.parent.name in images]:
+    def keep(self, name: str) -> bool:
+        if done := self._journal.done(name):
+            self._names.add(name)
+            self._rows.append(self._journal.rows[name])
+        return done
+
+    def leads_in(self, name: str) -> bool:
+        return name in self._lead_in
+
+    def write(self, name: str, result: Result) -> None:
+        settings = self._pipeline.settings
+        paths = {topic: self._path(topic, name) for topic in self._topics if topic in SUFFIXES}
+        files = {paths[topic]: one for topic, one in files_from(result, settings.grid).items() if topic in paths}
+        ours = [path for path in paths.values() if is_ours(path)]
+        if foreign := [path for path in files if path.exists() and path not in ours]:
             raise InputError(f"{foreign[0]} is not of an earlier run, so it is kept: move it to get this frame")
-        for path in (path for path, note in present.items() if note is not None):
+        for path in ours:
             path.unlink()
-        note = "" if result.problems else " ".join(images)
-        for kind, content in zip(images, side_by_side(png_of, zip(images.values()), threads), strict=True):
-            (self._folder / kind).mkdir(exist_ok=True)
-            write_whole(self._path(kind, name), signed(content, name, note))
+        contents = side_by_side(lambda path, encode: signed(encode(), path), files.items(), settings.compute.threads)
+        for path, content in zip(files, contents, strict=True):
+            path.parent.mkdir(exist_ok=True)
+            write_whole(path, content)
+        sizes = {str(path.relative_to(self._folder)): path.stat().st_size for path in files}
+        self._add(row_of(name, result, "road" in self._pipeline.stages), None if result.problems else sizes)
+        for stage, milliseconds in result.milliseconds.items():
+            self._times[stage].append(milliseconds)
 
-    def write_timing(self, timing: Mapping[str, float]) -> None:
-        if timing or not self._timing.exists():
-            # Recorded first and beside the last, so that an interruption leaves the file known as ours.
-            text = json.dumps(timing, indent=2)
-            self._record["timing"] = [*self._record["timing"][-1:], text]
-            self._save_record()
-            write_whole(self._timing, text.encode())
+    def write_failure(self, name: str, why: str) -> None:
+        self._add(failed_row(name, why), None)
 
-    def _path(self, kind: str, name: str) -> Path:
-        return self._folder / kind / f"{name}.png"
+    def _add(self, row: Row, sizes: Mapping[str, int] | None) -> None:
+        """Of two frames with one stamp, the journal keeps the first."""
+        if row["frame"] not in self._names:
+            self._journal.add(row, sizes)
+        self._names.add(row["frame"])
+        self._rows.append(row)
+        self._failures += sizes is None
 
-    def _save_record(self) -> None:
-        write_whole(self._folder / ".run.json", json.dumps(self._record, indent=2).encode())
+    def _plan_lead_in(self) -> None:
+        recent = deque[str](maxlen=LEAD_IN)
+        for name in self._journal.rows:
+            if self._journal.done(name):
+                recent.append(name)
+            else:
+                self._lead_in.update(recent)
+                recent.clear()
+        self._lead_in.update(() if self._record.finished else recent)
 
-    def _earlier_record(self) -> dict[str, Any]:
-        path = self._folder / ".run.json"
-        record = _json_object(path) if path.exists() else {}
-        if record is None or (path.exists() and "version" not in record):
-            raise InputError(f"{path} is not the record of a run: move it, or choose another folder")
-        return record
+    def _write_texts(self) -> None:
+        texts = {TABLE: table_of(self._rows)}
+        if self._times or not (self._folder / TIMING).exists():
+            medians = {stage: round(statistics.median(values), 3) for stage, values in self._times.items()}
+            texts[TIMING] = json.dumps(medians, indent=2).encode()
+        self._record.write_texts(texts)
 
-    def _wrote_timing(self, earlier: Mapping[str, Any]) -> bool:
-        if earlier.get("version") in _UNSIGNED_VERSIONS:
-            return (timing := _json_object(self._timing)) is not None and timing.keys() <= _UNSIGNED_STAGES
-        return self._timing.read_bytes() in [text.encode() for text in earlier.get("timing", [])]
+    def _path(self, topic: str, name: str) -> Path:
+        return self._folder / folder_of(topic) / f"{name}{SUFFIXES[topic]}"
 
-    def _change_since(self, earlier: Mapping[str, Any]) -> str | None:
-        """The files of a frame that is not done yet may have been added or mended."""
-        for name in self._record:
-            if name not in ("files", "timing") and self._record[name] != earlier.get(name):
-                return f"its {name} was another" if earlier else "it has no record"
-        before, now = earlier.get("files", {}), self._record["files"]
-        for path in (path for path in before | now if before.get(path) != now.get(path)):
-            if (frame := (now.get(path) or before[path])[2]) is None or self.done(frame):
-                return f"{path} has changed"
-        return None
-
-    def _written(self, earlier: Mapping[str, Any]) -> list[Path]:
+    def _written(self) -> list[Path]:
         """Unsigned results are known by each frame having a file in several folders."""
-        paths = [path for kind in FOLDERS for path in (self._folder / kind).glob("*.png")]
-        if earlier.get("version") not in _UNSIGNED_VERSIONS:
-            return [path for path in paths if note_in(path) is not None]
+        topics = FIRST_TOPICS if self._record.unsigned else SUFFIXES
+        paths = [path for topic in topics for path in (self._folder / folder_of(topic)).glob(f"*{SUFFIXES[topic]}")]
         files_of = Counter(path.stem for path in paths)
-        return [path for path in paths if files_of[path.stem] > 1]
-
-
-def _json_object(path: Path) -> dict[str, Any] | None:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError:
-        return None
-    return content if isinstance(content, dict) else None
+        return [path for path in paths if (files_of[path.stem] > 1 if self._record.unsigned else is_ours(path))]

@@ -16,16 +16,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ros_road_depth.tools.live.screen import Screen
+    from ros_road_depth.tools.live.screen import PICTURE, VIDEO, new_screen
     from ros_road_depth.tools.live.trial import run_trial
 
     recording = options.recording_of(arguments)
     print("starting the nodes; the first start compiles for up to a minute", flush=True)
-    with Screen(arguments.out) as screen:
+    with new_screen(arguments.out) as screen:
         passes = math.ceil(MIN_FRAMES / len(recording))
-        figures = run_trial(
-            recording, options.sensors_of(arguments), options.changes_of(arguments), passes, screen.listeners
-        )
+        # The picture is drawn around the vehicle.
+        changes = {name: value for name, value in options.changes_of(arguments).items() if name != "grid.frame"}
+        figures = run_trial(recording, options.sensors_of(arguments), changes, passes, screen.listeners)
     options.print_figures({arguments.input: figures})
-    print(f"saved {screen.picture} and {screen.video}")
+    print(f"saved {arguments.out / PICTURE} and {arguments.out / VIDEO}")
     return 0

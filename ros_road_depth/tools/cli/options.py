@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ros_road_depth.geometry.calibration import Calibration
     from ros_road_depth.recordings.recording import Recording
 
+INPUT_KINDS = "a bag; a folder with images/ and rig.yaml; a KITTI drive, sequence or benchmark folder; or 'simulated'"
+
 
 def positive(kind: type) -> Callable[[str], Any]:
     def positive_number(text: str) -> Any:
@@ -26,9 +28,8 @@ def positive(kind: type) -> Callable[[str], Any]:
 
 
 def add_input(parser: argparse.ArgumentParser, optional: bool = False) -> None:
-    what = "a bag; a folder with images/ and rig.yaml; a KITTI drive, sequence or benchmark folder; or 'simulated'"
     options: dict[str, Any] = {"nargs": "?", "default": "simulated"} if optional else {}
-    parser.add_argument("input", metavar="INPUT", help=what + " (the default)" * optional, **options)
+    parser.add_argument("input", metavar="INPUT", help=INPUT_KINDS + " (the default)" * optional, **options)
     add_rig(parser)
 
 

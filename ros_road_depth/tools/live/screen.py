@@ -1,56 +1,72 @@
-"""The demo's picture and video: the road overlay above the fused depth, as they came over topics."""
+"""The demo's pictures, drawn from what came over topics."""
 
-from collections import deque
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from ros_road_depth.errors import InputError
+from ros_road_depth.grid.layout import Grid
+from ros_road_depth.messages.clouds import decode_cloud
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.images import decode_picture, decode_plane
-from ros_road_depth.messages.poses import nearest
+from ros_road_depth.messages.poses import decode_pose
+from ros_road_depth.recordings.result_picture import picture_of
+from ros_road_depth.recordings.result_video import Video, new_video
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import write_png
-from ros_road_depth.support.pictures import depth_colours
+
+PICTURE, VIDEO = "demo.png", "demo.mp4"
+TOPICS = ("fused/depth", "road/overlay", "road/grid", "road/obstacles", "road/status")
+# Drawing runs this many frames behind, by when all of a frame's messages have arrived.
+LAG = 3
 
 
 class Screen:
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.picture, self.video = folder / "demo.png", folder / "demo.mp4"
-        self._depths: deque[Any] = deque(maxlen=5)
-        self._overlays: deque[Any] = deque()
-        self._writer: cv2.VideoWriter | None = None
-        self._last: Array | None = None
-        self.listeners = {"fused/depth": lambda depth: self._depths.appendleft(depth), "road/overlay": self._receive}
+    def __init__(self, video: Video) -> None:
+        self._video, self._frames = video, defaultdict[int, dict[str, Any]](dict)
+        self.last: Array | None = None
+        self.listeners = {topic: partial(self._receive, topic) for topic in TOPICS}
 
-    def __enter__(self) -> "Screen":
-        return self
+    def draw(self, leave: int = 0) -> None:
+        """A frame that the nodes dropped has no overlay."""
+        while len(self._frames) > leave:
+            stamp = next(iter(self._frames))
+            if {"road/overlay", "road/status"} <= (messages := self._frames.pop(stamp)).keys():
+                self.last = _picture(stamp, messages)
+                self._video.add(self.last, stamp)
 
-    def __exit__(self, error_type: type | None, *_: object) -> None:
-        if self._overlays:
-            self._draw(self._overlays.pop())
-        if self._writer is not None and self._last is not None:
-            self._writer.release()
-            write_png(self.picture, self._last)
-        elif error_type is None:
+    def _receive(self, topic: str, message: Any) -> None:
+        # A short recording that loops brings its stamps again.
+        if topic in self._frames.get(stamp := stamp_of(message), ()):
+            self.draw(leave=len(self._frames) - 1 - list(self._frames).index(stamp))
+        self._frames[stamp][topic] = message
+        self.draw(leave=LAG)
+
+
+@contextmanager
+def new_screen(folder: Path) -> Iterator[Screen]:
+    with new_video(folder / VIDEO) as video:
+        yield (screen := Screen(video))
+        screen.draw()
+        if screen.last is None:
             raise InputError("no overlay came out: the nodes' log above says why")
+        write_png(folder / PICTURE, screen.last)
 
-    def _receive(self, overlay: Any) -> None:
-        """Drawing runs one frame behind, by when that frame's depth has surely arrived."""
-        self._overlays.append(overlay)
-        if len(self._overlays) > 1:
-            self._draw(self._overlays.popleft())
 
-    def _draw(self, overlay: Any) -> None:
-        top, depth = decode_picture(overlay), nearest(self._depths, stamp_of(overlay), 0)
-        picture = np.vstack([top, depth_colours(decode_plane(depth, "32FC1")) if depth else np.zeros_like(top)])
-        size = (picture if self._last is None else self._last).shape[1::-1]
-        if self._writer is None:
-            self._writer = cv2.VideoWriter(str(self.video), cv2.VideoWriter.fourcc(*"mp4v"), 10, size)
-            if not self._writer.isOpened():
-                raise InputError(f"OpenCV cannot write the video {self.video}")
-        self._last = cv2.resize(picture, size)
-        self._writer.write(self._last)
+def _picture(stamp: int, messages: dict[str, Any]) -> Array:
+    (status,), overlay = messages["road/status"].status, decode_picture(messages["road/overlay"])
+    reason = next(entry.value for entry in status.values if entry.key == "reason")
+    depth = decode_plane(messages["fused/depth"], "32FC1") if "fused/depth" in messages else None
+    obstacles = decode_cloud(messages["road/obstacles"]).scan.points[:, :3] if "road/obstacles" in messages else None
+    grid = _grid(messages["road/grid"]) if "road/grid" in messages else None
+    return picture_of(str(stamp), status.message, reason, overlay, depth, grid, obstacles)
+
+
+def _grid(message: Any) -> Grid:
+    cells = np.array(message.data, np.int8).reshape(message.info.height, message.info.width)
+    return Grid(cells, message.info.resolution, decode_pose(message.info.origin), np.empty((0, 3)))
