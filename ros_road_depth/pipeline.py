@@ -29,6 +29,8 @@ from ros_road_depth.terrain.relief import Relief
 from ros_road_depth.terrain.stage import Terrain, TerrainStage
 
 MAX_VOUCHED = 15.0
+# Each stage, and those that it builds on.
+_NEEDS = {"grid": {"road"}, "road": {"fusion", "terrain"}, "fusion": {"lidar", "stereo"}}
 
 
 @dataclass
@@ -104,14 +106,18 @@ class Surroundings:
             raise InputError(f"one can vouch for more than 0 and up to {MAX_VOUCHED:g} metres, not {metres:g}")
         self._memory.vouched = metres
 
-    def __call__(self, frame: Frame, result: Result, with_grid: bool = True) -> None:
-        """Adds to a `result` that holds `fused` and `evidence`, and `stereo` if there is a scan too."""
+    def sort_scan(self, frame: Frame, result: Result) -> None:
+        """The first step alone, which gives `result.terrain`."""
         if self._stamp is not None and not frame.follows(self._stamp):
             self.reset()
         self._stamp = frame.stamp
         if frame.scan is not None and "lidar" in result.evidence.sensors:
             with result.attempt("terrain"):
                 result.terrain = self._terrain(frame, self._mounting)
+
+    def __call__(self, frame: Frame, result: Result, with_grid: bool = True) -> None:
+        """Adds to a `result` that holds `fused` and `evidence`, and `stereo` if there is a scan too."""
+        self.sort_scan(frame, result)
         relief = result.terrain.relief if result.terrain else None
         if frame.camera:
             with result.attempt("road"):
@@ -155,12 +161,20 @@ class Surroundings:
 
 class Pipeline:
     def __init__(
-        self, settings: Settings | None = None, always_mono: bool = False, sensors: Collection[str] = SENSORS
+        self,
+        settings: Settings | None = None,
+        always_mono: bool = False,
+        sensors: Collection[str] = SENSORS,
+        stages: Collection[str] = ("grid",),
     ) -> None:
         """A frame that lacks one of `sensors` is not `full`.
 
-        Without `always_mono`, monocular depth is computed only for frames that have no other.
+        Without `always_mono`, monocular depth is computed only for frames that have no other. Only `stages` and those
+        that they build on are run, and without `road` there is no status.
         """
+        self.stages = set(stages)
+        for stage, needs in _NEEDS.items():
+            self.stages |= needs if stage in self.stages else set()
         settings = settings or Settings()
         self.settings, self._always_mono, self._sensors = settings, always_mono, sensors
         self.lidar, self.stereo, self.fusion = LidarStage(settings), StereoStage(settings), FusionStage(settings)
@@ -194,10 +208,14 @@ class Pipeline:
         result.milliseconds["health"] = 1000 * (time.perf_counter() - start)
         if frame.camera:
             self._measure(frame, result)
-        self.surroundings(frame, result)
+        if "road" in self.stages:
+            self.surroundings(frame, result, with_grid="grid" in self.stages)
+        elif "terrain" in self.stages:
+            self.surroundings.sort_scan(frame, result)
         return result
 
     def _measure(self, frame: Frame, result: Result) -> None:
+        frame, fuse = frame.only(self.stages), "fusion" in self.stages
         if frame.scan is not None:
             with result.attempt("lidar"):
                 result.lidar = self.lidar(frame.scan, frame.lidar_to_frame, frame.camera, frame.motion)
@@ -207,10 +225,12 @@ class Pipeline:
         elif frame.depth is not None:
             with result.attempt("stereo"):
                 result.stereo = Disparity.from_camera(frame.depth, frame.camera, self.settings)
-        result.evidence = self.depth_watch(frame, result.evidence, result.lidar, result.stereo)
-        if self._always_mono or not (result.lidar or result.stereo):
+        if fuse:
+            result.evidence = self.depth_watch(frame, result.evidence, result.lidar, result.stereo)
+        if self._always_mono or (fuse and not (result.lidar or result.stereo)):
             mono = self.mono
             with result.attempt("mono"):
                 result.mono = mono(frame.left, frame.camera)
-        with result.attempt("fusion"):
-            result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono, frame.left)
+        if fuse:
+            with result.attempt("fusion"):
+                result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono, frame.left)

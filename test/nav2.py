@@ -58,8 +58,13 @@ def nav2():
 class Nav2:
     def __init__(self, node):
         self._node, self._tf, self._active, self._answers = node, TransformBroadcaster(node), False, []
-        self._outputs = {t: node.create_publisher(OUTPUTS[t], f"/road_depth/{t}", 3) for t in ("road/grid", "road/obstacles")}
-        self._clock, self._commands = node.create_publisher(Clock, "/clock", 3), node.create_publisher(Twist, "cmd_vel_smoothed", 3)
+        self._outputs = {
+            t: node.create_publisher(OUTPUTS[t], f"/road_depth/{t}", 3) for t in ("road/grid", "road/obstacles")
+        }
+        self._clock, self._commands = (
+            node.create_publisher(Clock, "/clock", 3),
+            node.create_publisher(Twist, "cmd_vel_smoothed", 3),
+        )
         node.create_subscription(Twist, "cmd_vel", self._answers.append, 3)
         self._planner = ActionClient(node, ComputePathToPose, "compute_path_to_pose")
 

@@ -89,7 +89,9 @@ class PlainNavigator:
         totals, rows = [np.where(np.abs(np.arange(len(costs)) - goal_row) < 8, 0, np.inf)], [row]
         for column in range(last, first, -1):
             onward = totals[-1]
-            totals.append(costs[:, column] + np.minimum(onward, 1 + np.minimum(np.roll(onward, 1), np.roll(onward, -1))))
+            totals.append(
+                costs[:, column] + np.minimum(onward, 1 + np.minimum(np.roll(onward, 1), np.roll(onward, -1)))
+            )
         for total in totals[:0:-1]:
             rows.append(rows[-1] - 1 + total[rows[-1] - 1 : rows[-1] + 2].argmin())
         path = (np.column_stack([np.arange(first, last + 1), rows]) + 0.5) * self._side + self._corner[:2, 3]
@@ -98,7 +100,11 @@ class PlainNavigator:
     def limit(self, speed, turn):
         place = np.zeros(3)
         for seconds in np.arange(0, TIME_BEFORE_COLLISION, 0.05):
-            if (np.abs(_in_vehicle(place, self._obstacles)) < (HALF_LENGTH + PADDING, HALF_WIDTH + PADDING)).all(1).any():
+            if (
+                (np.abs(_in_vehicle(place, self._obstacles)) < (HALF_LENGTH + PADDING, HALF_WIDTH + PADDING))
+                .all(1)
+                .any()
+            ):
                 return speed * seconds / TIME_BEFORE_COLLISION, turn * seconds / TIME_BEFORE_COLLISION
             place = place + 0.05 * np.array([speed * np.cos(place[2]), speed * np.sin(place[2]), turn])
         return speed, turn

@@ -165,7 +165,9 @@ def test_a_folder_of_an_earlier_release_is_replaced_only_with_overwrite(original
 
 
 def test_an_interrupted_drive_ends_with_the_files_of_an_unbroken_one(drive, original, tmp_path, monkeypatch):
-    def load(self, index, whole=type(drive).frame):
+    whole = type(drive).frame
+
+    def load(self, index):
         if index == stop_at:
             raise KeyboardInterrupt
         return whole(self, index)
