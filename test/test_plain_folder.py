@@ -184,6 +184,12 @@ def test_a_missing_partner_or_a_bad_file_is_named_and_the_rest_is_done(frame, tm
     assert (read_image(out / "road_grid/4.png", 0) == 100).any()
 
 
+def test_a_rig_without_a_right_camera_does_not_lack_one(folder, tmp_path):
+    shutil.rmtree(folder / "right")
+    assert road_depth("run", folder, "--out", tmp_path / "out", "--topics", "road/status") == 0
+    assert [(row["status"], row["problems"]) for row in table_in(tmp_path / "out")] == [("full", "")]
+
+
 def test_other_commands_take_a_plain_folder(folder, frame, tmp_path):
     assert road_depth("convert", folder, tmp_path / "rig.mcap") == 0
     np.testing.assert_array_equal(only_frame(tmp_path / "rig.mcap").right, frame.right)

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -55,7 +56,8 @@ def test_the_grid_the_obstacles_and_the_table_are_the_pipelines(original, everyt
     np.testing.assert_array_equal(grid.view(np.int8)[::-1, ::-1].T, result.grid.cells)
     rows, columns = ((np.array([40, 15]) - obstacles[:, :2]) / 0.2).astype(int).T
     assert len(obstacles) == len(result.obstacles) > 100
-    assert np.mean(grid[rows, columns] == 100) > 0.97
+    # The street's walls stand right on the border between two cells.
+    assert cv2.dilate(np.uint8(grid == 100), np.ones((3, 3)))[rows, columns].all()
     place = PointCloud.from_path(everything / "road_obstacles/a.pcd").metadata.viewpoint[:3]
     assert np.linalg.norm(obstacles - place, axis=1) == pytest.approx(
         np.linalg.norm(result.obstacles, axis=1), abs=0.01

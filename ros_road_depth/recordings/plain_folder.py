@@ -45,7 +45,7 @@ class PlainFolder:
         self.path, self._camera = path, camera
         self._files = {sensor: _files(path, sensor) for sensor in _PARTS}
         # A folder of files in an unknown format counts, so that each frame names what it lacks.
-        self._sensors = {sensor for sensor, (folder, _) in _PARTS.items() if any((path / folder).glob("[!.]*"))}
+        self.sensors = {sensor for sensor, (folder, _) in _PARTS.items() if any((path / folder).glob("[!.]*"))}
         if not self._files["camera"]:
             raise InputError(f"{path / IMAGES} holds no image ({', '.join(_PICTURES)})")
         own = load_calibration(path / RIG) if (path / RIG).exists() else Calibration()
@@ -62,15 +62,15 @@ class PlainFolder:
     def __iter__(self) -> Iterator[Entry]:
         """The frames that have a left image."""
         for index, name in enumerate(self._names):
-            present = {sensor for sensor in self._sensors if name in self._files[sensor]}
-            for sensor in sorted(self._sensors - present):
+            present = {sensor for sensor in self.sensors if name in self._files[sensor]}
+            for sensor in sorted(self.sensors - present):
                 _log.warning("frame %s: %s", name, self._lack(name, sensor))
             if "camera" in present:
                 yield Entry(name, partial(self._load, name, index, present, needs_camera=True))
 
     def everything(self, sensors: Collection[str] = SENSORS) -> Iterator[Entry]:
         """Also the clouds that have no image. A missing partner is one of the frame's problems."""
-        used = self._sensors & {"camera", *sensors}
+        used = self.sensors & {"camera", *sensors}
         for index, name in enumerate(self._names):
             if any(name in self._files[sensor] for sensor in used):
                 yield Entry(name, partial(self._load, name, index, used, needs_camera=False))

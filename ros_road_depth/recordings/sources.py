@@ -80,6 +80,11 @@ def open_recording(
     )
 
 
+def sensors_for(recording: Recording, sensors: tuple[str, ...]) -> tuple[str, ...]:
+    """A plain folder without right/ or clouds/ is of a rig without that sensor, so its frames do not lack it."""
+    return tuple(name for name in sensors if not isinstance(recording, PlainFolder) or name in recording.sensors)
+
+
 def entries_for(recording: Recording, sensors: tuple[str, ...]) -> Iterator[Entry]:
     """All that nodes would work on, which includes the sweeps that have no image."""
     everything = getattr(recording, "everything", None)

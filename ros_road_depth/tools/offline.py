@@ -13,7 +13,7 @@ from ros_road_depth.recordings.result_folder import ResultFolder
 from ros_road_depth.recordings.result_record import RunRecord
 from ros_road_depth.recordings.result_video import check_video_is_new, new_video
 from ros_road_depth.recordings.result_writer import ResultWriter, stages_for
-from ros_road_depth.recordings.sources import entries_for, files_of, open_calibration, open_recording
+from ros_road_depth.recordings.sources import entries_for, files_of, open_calibration, open_recording, sensors_for
 from ros_road_depth.tools.job import Job, Tally, named_files
 
 # Hears after each frame how many are done, of about how many, and that frame's problems.
@@ -25,23 +25,23 @@ def run_job(job: Job, progress: Progress, kind: str = "") -> Tally:
     cv2.setNumThreads(job.settings.compute.threads)
     calibration = open_calibration(job.calibration, job.inputs) if job.calibration else None
     recording = open_recording(job.source, calibration, job.inputs, job.settings)
-    stages = stages_for(job.topics)
-    pipeline = Pipeline(job.settings, "mono" in stages, job.sensors, stages)
+    stages, sensors = stages_for(job.topics), sensors_for(recording, job.sensors)
+    pipeline = Pipeline(job.settings, "mono" in stages, sensors, stages)
     if kind == ".mp4":
         check_video_is_new(job.out, job.overwrite)
         with new_video(job.out) as video:
-            return _process(recording, pipeline, job.sensors, video, progress)
+            return _process(recording, pipeline, sensors, video, progress)
     if kind == ".mcap":
         from ros_road_depth.recordings.bag_writer import new_bag
         from ros_road_depth.recordings.result_bag import ResultBag
 
         with new_bag(job.out, compressed=True) as bag:
-            return _process(recording, pipeline, job.sensors, ResultBag(bag, pipeline, job.topics), progress)
+            return _process(recording, pipeline, sensors, ResultBag(bag, pipeline, job.topics), progress)
     folder = ResultFolder(job.out, _record_of(job), job.topics, pipeline)
     if not job.overwrite and (frames := folder.finished_frames()):
         return Tally(frames)
     with folder.writing(job.overwrite, job.command):
-        return _process(recording, pipeline, job.sensors, folder, progress)
+        return _process(recording, pipeline, sensors, folder, progress)
 
 
 def _record_of(job: Job) -> RunRecord:

@@ -16,16 +16,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from ros_road_depth.recordings.sources import sensors_for
     from ros_road_depth.tools.live.screen import PICTURE, VIDEO, new_screen
     from ros_road_depth.tools.live.trial import run_trial
 
     recording = options.recording_of(arguments)
+    sensors = sensors_for(recording, options.sensors_of(arguments))
     print("starting the nodes; the first start compiles for up to a minute", flush=True)
     with new_screen(arguments.out) as screen:
         passes = math.ceil(MIN_FRAMES / len(recording))
         # The picture is drawn around the vehicle.
         changes = {name: value for name, value in options.changes_of(arguments).items() if name != "grid.frame"}
-        figures = run_trial(recording, options.sensors_of(arguments), changes, passes, screen.listeners)
+        figures = run_trial(recording, sensors, changes, passes, screen.listeners)
     options.print_figures({arguments.input: figures})
     print(f"saved {arguments.out / PICTURE} and {arguments.out / VIDEO}")
     return 0
