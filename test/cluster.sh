@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 hub=rd$$hub hosts=(rd$$a rd$$b) work=$(mktemp -d) pids=() scheduler=tcp://192.0.2.1:8786
 finish() {
-  kill "${pids[@]}" 2>/dev/null || true
-  wait
+  kill -KILL "${pids[@]}" 2>/dev/null || true
+  wait 2>/dev/null
   for host in $hub "${hosts[@]}"; do ip netns del "$host"; done
   rm -r "$work"
 }

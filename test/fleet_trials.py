@@ -16,7 +16,7 @@ from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.recordings.sources import open_recording
 
 COMMAND = [sys.executable, "-m", "ros_road_depth"]
-FRAMES_IN_1000_HOURS = 1000 * 3600 * 10
+FRAMES_A_SECOND = 10
 
 
 @contextmanager
@@ -52,7 +52,7 @@ def workers(source="simulated", least_frames="400"):
             cpu = (cpu_seconds() - cpu) / frames
             print(
                 f"--workers {count}: {seconds[count]:.1f} s, {frames / seconds[count]:.1f} frames a second, "
-                f"{1000 * cpu:.0f} ms of CPU a frame: {cpu * FRAMES_IN_1000_HOURS / 3600:.0f} core-hours for 1,000 hours"
+                f"{1000 * cpu:.0f} ms of CPU a frame: {cpu * FRAMES_A_SECOND * 1000:.0f} core-hours for 1,000 hours"
             )
         size = sum(path.stat().st_size for path in bag.parent.glob("alone/*/*")) / length
         print(f"two workers are {seconds[1] / seconds[2]:.2f} times as fast as one; {size / 1e6:.2f} MB a frame")
@@ -60,7 +60,8 @@ def workers(source="simulated", least_frames="400"):
 
 def memory():
     with TemporaryDirectory() as scratch:
-        with bag_of(write_benchmark_folder(Path(scratch), SimulatedDrive(frames=1, camera=SMALL))) as bag:
+        folder = write_benchmark_folder(Path(scratch), SimulatedDrive(frames=1, camera=SMALL))
+        with bag_of(folder) as bag:
             for copies in (10, 100):
                 run, peak = psutil.Popen(command_for(bag, copies, 1)), 0
                 while run.poll() is None:

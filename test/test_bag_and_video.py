@@ -3,12 +3,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from ros_road_depth.grid.layout import FREE, UNSEEN, Grid
 from rosbags.highlevel import AnyReader
 from scenes import road_depth, write_plain_folder
 
 from ros_road_depth.frame import Axes
 from ros_road_depth.geometry.transforms import rigid
+from ros_road_depth.grid.layout import FREE, UNSEEN, Grid
 from ros_road_depth.messages.poses import decode_pose, decode_transform
 from ros_road_depth.recordings.recording import Entry
 from ros_road_depth.recordings.result_picture import (

@@ -25,6 +25,7 @@ _LOCAL_CONFIG = {
 
 @contextmanager
 def local_client(workers: int) -> Iterator[Client]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with (
         dask.config.set(_LOCAL_CONFIG),
         LocalCluster(

@@ -1,5 +1,6 @@
 """What is done for each recording. This module loads quickly, so that a worker's libraries are set up first."""
 
+import gc
 import logging
 import os
 import time
@@ -37,6 +38,9 @@ def attempt(job: Job, report: Callable[[float], None]) -> Tally:
     except Exception as error:
         _log.exception("%s met an internal error", job.source)
         return Tally(error=f"internal error: {error!r}")
+    finally:
+        # A bag's reader leaves cycles, which would otherwise pile up over many recordings.
+        gc.collect()
 
 
 def on_worker(job: Job, version: str) -> Tally:
