@@ -100,6 +100,10 @@ class Surroundings:
         self._mounting, self._memory = Mounting(), Memory()
         self._stamp: int | None = None
 
+    @property
+    def camera_height(self) -> float:
+        return self._mounting.camera_height
+
     def vouch(self, metres: float) -> None:
         """Your word that the ground which no sensor can see, this far around the camera, is clear road right now."""
         if not 0 < metres <= MAX_VOUCHED:
@@ -183,6 +187,7 @@ class Pipeline:
 
     def _start_afresh(self) -> None:
         self._inputs, self.depth_watch = InputWatch(self.settings), DepthWatch(self.settings)
+        self._stamp: int | None = None
         self.surroundings = Surroundings(self.settings, self._sensors)
 
     @property
@@ -212,6 +217,7 @@ class Pipeline:
             self.surroundings(frame, result, with_grid="grid" in self.stages)
         elif "terrain" in self.stages:
             self.surroundings.sort_scan(frame, result)
+        self._stamp = frame.stamp
         return result
 
     def _measure(self, frame: Frame, result: Result) -> None:
@@ -228,9 +234,9 @@ class Pipeline:
         if fuse:
             result.evidence = self.depth_watch(frame, result.evidence, result.lidar, result.stereo)
         if self._always_mono or (fuse and not (result.lidar or result.stereo)):
-            mono = self.mono
+            mono, lost = self.mono, frame.sensors == {"camera"} and frame.follows(self._stamp)
             with result.attempt("mono"):
-                result.mono = mono(frame.left, frame.camera)
+                result.mono = mono(frame.left, frame.camera, self.surroundings.camera_height * lost)
         if fuse:
             with result.attempt("fusion"):
                 result.fused = self.fusion(frame.camera, result.lidar, result.stereo, result.mono, frame.left)

@@ -7,8 +7,10 @@ import numpy as np
 
 from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.grid.layout import BLOCKED, FREE, UNSEEN, Grid
+from ros_road_depth.pipeline import Result
+from ros_road_depth.recordings.result_table import problems_of
 from ros_road_depth.support.arrays import Array
-from ros_road_depth.support.pictures import ahead_up, depth_colours, fitted, write_text
+from ros_road_depth.support.pictures import ahead_up, depth_colours, fitted, road_overlay, write_text
 
 BAR, VIEW, MAP = 64, (960, 368), (368, 736)
 SIZE = VIEW[0] + MAP[0], BAR + MAP[1]
@@ -16,6 +18,13 @@ STATUS_COLOURS = {"full": (50, 110, 30), "degraded": (0, 110, 170), "blind": (40
 CELL_COLOURS = {FREE: (70, 190, 60), BLOCKED: (130, 130, 130), UNSEEN: (38, 38, 38)}
 OBSTACLE_COLOUR = (60, 70, 255)
 RING_METRES = 10
+
+
+def picture_of_result(name: str, result: Result) -> Array:
+    left, depth = result.frame.left, result.fused.depth if result.fused else None
+    overlay = road_overlay(left, result.road.mask) if result.road else left
+    reason = problems_of(result, result.status.reason)
+    return picture_of(name, result.status, reason, overlay, depth, result.grid, result.obstacles)
 
 
 def picture_of(
@@ -30,7 +39,9 @@ def picture_of(
     """Of one size whatever the frame holds."""
     colours = None if depth is None else depth_colours(depth)
     views = [_panel(overlay, VIEW, "road", "no image"), _panel(colours, VIEW, "depth: red 3 m, blue 80 m", "no depth")]
-    above = _panel(grid and _from_above(grid, obstacles), MAP, f"grid: a ring every {RING_METRES} m", "no grid")
+    above = _panel(
+        _from_above(grid, obstacles) if grid else None, MAP, f"grid: a ring every {RING_METRES} m", "no grid"
+    )
     return np.vstack([_bar(name, status, reason), np.hstack([np.vstack(views), above])])
 
 

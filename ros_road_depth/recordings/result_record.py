@@ -21,7 +21,7 @@ class RunRecord:
     def __init__(self, folder: Path, job: Mapping[str, Any], inputs: Mapping[Path, str | None]) -> None:
         self._folder, self.earlier = folder, record_in(folder)
         self._job = {"version": __version__, **job}
-        self._files = {str(path): [path.stat().st_size, path.stat().st_mtime_ns, one] for path, one in inputs.items()}
+        self._files = {str(path): _state(path, frame) for path, frame in inputs.items()}
         self._texts: dict[str, list[str]] = self.earlier.get("texts", {})
         self.unsigned = self.earlier.get("version") in _UNSIGNED_VERSIONS
         # Every frame of these very files was done without an error.
@@ -70,6 +70,12 @@ def record_in(folder: Path) -> dict[str, Any]:
     if record is None or (path.exists() and "version" not in record):
         raise InputError(f"{path} is not the record of a run: move it, or choose another folder")
     return record
+
+
+def _state(path: Path, frame: str | None) -> list[Any]:
+    """A link that leads nowhere is the fault of its own frame alone."""
+    status = path.stat() if path.exists() else path.lstat()
+    return [status.st_size, status.st_mtime_ns, frame]
 
 
 def _digest(content: bytes) -> str:

@@ -13,12 +13,11 @@ from ros_road_depth.frame import MAX_GAP
 from ros_road_depth.pipeline import Result
 from ros_road_depth.recordings.own_files import is_ours, sign_video
 from ros_road_depth.recordings.recording import PERIOD
-from ros_road_depth.recordings.result_picture import SIZE, picture_of
-from ros_road_depth.recordings.result_table import FAILED, problems_of
+from ros_road_depth.recordings.result_picture import SIZE, picture_of, picture_of_result
+from ros_road_depth.recordings.result_table import FAILED
 from ros_road_depth.recordings.result_writer import ResultWriter
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import scratch_beside
-from ros_road_depth.support.pictures import road_overlay
 
 # The first frames are held back, since their stamps set the video's rate.
 TIMED_FRAMES = 8
@@ -31,12 +30,7 @@ class Video(ResultWriter):
         self._held, self._stamps, self.frames = list[Array](), list[int](), 0
 
     def write(self, name: str, result: Result) -> None:
-        left, depth = result.frame.left, result.fused.depth if result.fused else None
-        overlay = road_overlay(left, result.road.mask) if result.road else left
-        reason = problems_of(result, result.status.reason)
-        self.add(
-            picture_of(name, result.status, reason, overlay, depth, result.grid, result.obstacles), result.frame.stamp
-        )
+        self.add(picture_of_result(name, result), result.frame.stamp)
 
     def write_failure(self, name: str, why: str) -> None:
         self.add(picture_of(name, FAILED, why), None)

@@ -13,7 +13,7 @@ class Summary:
 
     def __init__(self, recordings: int) -> None:
         layout = "{l_bar}{bar}| {n:.1f}/{total} recordings [{elapsed}<{remaining}]"
-        self.bar = tqdm(total=recordings, bar_format=layout, smoothing=0, miniters=0, disable=None)
+        self.bar = tqdm(total=recordings, bar_format=layout, smoothing=0, disable=None)
         self._shares, self._lock = dict[str, float](), Lock()
         self._recordings = self.faulty = self._frames = self._failures = 0
 
@@ -45,7 +45,8 @@ class Summary:
         tqdm.write(f"road-depth: {text}", sys.stderr)
 
     def _draw(self) -> None:
-        self.bar.update(min(self._recordings + sum(self._shares.values()), self.bar.total) - self.bar.n)
+        self.bar.n = self._recordings + sum(self._shares.values())
+        self.bar.refresh()
 
     def __str__(self) -> str:
         return (

@@ -1,4 +1,4 @@
-"""Trials of `run` on many recordings, which print figures: python test/fleet_trials.py workers|memory [INPUT]"""
+"""Trials of `run` that print figures, and the README's picture: python test/run_trials.py NAME [INPUT]"""
 
 import math
 import resource
@@ -6,12 +6,16 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import psutil
 from scenes import SMALL, write_benchmark_folder
 
+from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.result_picture import picture_of_result
 from ros_road_depth.recordings.simulation.drive import SimulatedDrive
 from ros_road_depth.recordings.sources import open_recording
 
@@ -71,5 +75,14 @@ def memory():
                 print(f"{copies} recordings: at most {peak / 1e6:.0f} MB in all processes")
 
 
+def picture(source, frames="30"):
+    """docs/frame.jpg, from KITTI raw drive 0009."""
+    pipeline = Pipeline()
+    for entry in islice(open_recording(source), int(frames)):
+        result = pipeline(entry.load())
+    path = Path(__file__).parents[1] / "docs/frame.jpg"
+    cv2.imwrite(str(path), picture_of_result(entry.name, result), [cv2.IMWRITE_JPEG_QUALITY, 85])
+
+
 if __name__ == "__main__":
-    {trial.__name__: trial for trial in (workers, memory)}[sys.argv[1]](*sys.argv[2:])
+    {trial.__name__: trial for trial in (workers, memory, picture)}[sys.argv[1]](*sys.argv[2:])
