@@ -58,14 +58,14 @@ def test_a_result_bag_has_the_inputs_frame_names_and_the_tf_that_places_its_grid
 
     recording = Frames(Entry(one.name, lambda one=one: one) for one in frames)
     monkeypatch.setattr("ros_road_depth.tools.offline.open_recording", lambda *_: recording)
-    options = "--topics", "road/mask,road/grid,terrain/ground", "--set", "grid.frame=map"
+    options = "--topics", "road/mask,road/grid,road/obstacles", "--set", "grid.frame=map"
     assert road_depth("run", folder, "--out", tmp_path / "out.mcap", *options) == 0
     bag = messages_in(tmp_path / "out.mcap")
     names = {topic: one[1].header.frame_id for topic, one in bag.items() if topic not in ("/tf", "/tf_static")}
     assert names == {
         "/road_depth/road/mask": "zed_optical",
         "/road_depth/road/grid": "map",
-        "/road_depth/terrain/ground": "os_lidar",
+        "/road_depth/road/obstacles": "zed_optical",
     }
     links = {one.child_frame_id: one for topic in ("/tf", "/tf_static") for one in bag[topic][-1].transforms}
     assert [links[child].header.frame_id for child in ("zed_optical", "os_lidar")] == ["os_lidar", "map"]

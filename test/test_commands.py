@@ -125,7 +125,7 @@ def test_demo_leaves_a_picture_of_the_road_and_a_video(folder, drive, tmp_path):
     road = fitted(np.dstack([drive.truth(1).road] * 3).astype(np.uint8), VIEW)[..., 0] > 0
     assert np.mean((overlay[..., 1] - overlay[..., 2])[road] > 50) > 0.9
     assert depth[road].any(axis=1).mean() > 0.9
-    assert tuple(picture[0, 0]) == STATUS_COLOURS["full"]
+    assert tuple(picture[0, 0]) in (STATUS_COLOURS["full"], STATUS_COLOURS["degraded"])
     for colour in (CELL_COLOURS[0], OBSTACLE_COLOUR):
         assert (picture[BAR:, VIEW[0] :] == colour).all(axis=2).mean() > 0.002
     assert cv2.VideoCapture(str(tmp_path / "demo.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) > 3

@@ -1,6 +1,6 @@
 """The demo's pictures, drawn from what came over topics."""
 
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,37 +14,38 @@ from ros_road_depth.grid.layout import Grid
 from ros_road_depth.messages.clouds import decode_cloud
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.images import decode_picture, decode_plane
-from ros_road_depth.messages.poses import decode_pose
+from ros_road_depth.messages.poses import decode_pose, nearest
 from ros_road_depth.recordings.result_picture import picture_of
 from ros_road_depth.recordings.result_video import Video, new_video
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.support.files import write_png
 
 PICTURE, VIDEO = "demo.png", "demo.mp4"
-TOPICS = ("fused/depth", "road/overlay", "road/grid", "road/obstacles", "road/status")
+TOPICS = ("road/status", "fused/depth", "road/grid", "road/obstacles")
 # Drawing runs this many frames behind, by when all of a frame's messages have arrived.
-LAG = 3
+LAG = 2
 
 
 class Screen:
     def __init__(self, video: Video) -> None:
-        self._video, self._frames = video, defaultdict[int, dict[str, Any]](dict)
+        self._video, self._overlays = video, deque[Any]()
+        self._recent = {topic: deque[Any](maxlen=5 * LAG) for topic in TOPICS}
         self.last: Array | None = None
-        self.listeners = {topic: partial(self._receive, topic) for topic in TOPICS}
+        self.listeners = {topic: partial(self._remember, topic) for topic in TOPICS} | {"road/overlay": self._receive}
 
     def draw(self, leave: int = 0) -> None:
-        """A frame that the nodes dropped has no overlay."""
-        while len(self._frames) > leave:
-            stamp = next(iter(self._frames))
-            if {"road/overlay", "road/status"} <= (messages := self._frames.pop(stamp)).keys():
-                self.last = _picture(stamp, messages)
+        while len(self._overlays) > leave:
+            stamp = stamp_of(overlay := self._overlays.popleft())
+            status, *others = (nearest(self._recent[topic], stamp, 0) for topic in TOPICS)
+            if status:
+                self.last = _picture(overlay, status, *others)
                 self._video.add(self.last, stamp)
 
-    def _receive(self, topic: str, message: Any) -> None:
-        # A short recording that loops brings its stamps again.
-        if topic in self._frames.get(stamp := stamp_of(message), ()):
-            self.draw(leave=len(self._frames) - 1 - list(self._frames).index(stamp))
-        self._frames[stamp][topic] = message
+    def _remember(self, topic: str, message: Any) -> None:
+        self._recent[topic].appendleft(message)
+
+    def _receive(self, overlay: Any) -> None:
+        self._overlays.append(overlay)
         self.draw(leave=LAG)
 
 
@@ -58,13 +59,17 @@ def new_screen(folder: Path) -> Iterator[Screen]:
         write_png(folder / PICTURE, screen.last)
 
 
-def _picture(stamp: int, messages: dict[str, Any]) -> Array:
-    (status,), overlay = messages["road/status"].status, decode_picture(messages["road/overlay"])
-    reason = next(entry.value for entry in status.values if entry.key == "reason")
-    depth = decode_plane(messages["fused/depth"], "32FC1") if "fused/depth" in messages else None
-    obstacles = decode_cloud(messages["road/obstacles"]).scan.points[:, :3] if "road/obstacles" in messages else None
-    grid = _grid(messages["road/grid"]) if "road/grid" in messages else None
-    return picture_of(str(stamp), status.message, reason, overlay, depth, grid, obstacles)
+def _picture(overlay: Any, status: Any, depth: Any, grid: Any, obstacles: Any) -> Array:
+    (verdict,) = status.status
+    return picture_of(
+        str(stamp_of(overlay)),
+        verdict.message,
+        next(entry.value for entry in verdict.values if entry.key == "reason"),
+        decode_picture(overlay),
+        depth and decode_plane(depth, "32FC1"),
+        grid and _grid(grid),
+        obstacles and decode_cloud(obstacles).scan.points[:, :3],
+    )
 
 
 def _grid(message: Any) -> Grid:
