@@ -115,6 +115,12 @@ def test_a_split_bag_is_one_recording_and_other_bags_are_many(tmp_path, starts, 
     assert recordings_in(tmp_path, tmp_path / "out") == ([tmp_path] if count == 1 else sorted(tmp_path.iterdir()))
 
 
+def test_nested_bags_go_by_their_file_or_by_rosbag2s_folder(tmp_path):
+    for name in ("car/monday.mcap", "tuesday/tuesday_0.mcap"):
+        write_bag(tmp_path / name, 1)
+    assert recordings_in(tmp_path, tmp_path / "out") == [tmp_path / "car/monday.mcap", tmp_path / "tuesday"]
+
+
 def test_inputs_with_one_name_get_a_folder_each_and_keep_it(frame, tmp_path):
     first = write_plain_folder(tmp_path / "fleet/car1/day", {"a": frame})
     (tmp_path / "fleet/car1/circle").symlink_to(tmp_path / "fleet")

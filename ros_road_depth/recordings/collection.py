@@ -32,7 +32,9 @@ def recordings_in(path: Path, out: Path, above: Collection[Path] = ()) -> list[P
     for folder in (one for one in children if one.is_dir() and not (one / RECORD).exists()):
         if folder.resolve() not in (*above, path.resolve(), out.resolve()):
             within += recordings_in(folder, out, (*above, path.resolve()))
-    if bags and not within and _are_one_bag(bags):
+    # Further down, a lone file goes by its own name, which stays when others join it. rosbag2's are NAME_0.
+    lone = above and len(bags) == 1 and not name_of(bags[0]).endswith("_0")
+    if bags and not within and not lone and _are_one_bag(bags):
         return [path]
     if not bags and not within:
         if not above:

@@ -21,6 +21,7 @@ _LOCAL_CONFIG = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
 }
+_LEAVE_CTRL_C_TO_THE_COMMAND = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -35,6 +36,7 @@ def local_client(workers: int) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=None,
+            preload=[_LEAVE_CTRL_C_TO_THE_COMMAND],
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster) as client,

@@ -34,7 +34,7 @@ class Summary:
             self._frames, self._failures = self._frames + tally.frames, self._failures + tally.failures
             self._draw()
         if tally.error:
-            self.say(f"{job.source}: {tally.error}")
+            self.say(tally.error if tally.error.startswith(f"{job.source} ") else f"{job.source}: {tally.error}")
         elif tally.failures:
             self.say(
                 f"{job.source}: {tally.failures} of {tally.frames} frames had errors, "
