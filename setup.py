@@ -37,7 +37,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.22",
         "psutil",
-        "pypcd4>=1.2",
+        "pypcd4>=1.5",
         "PyYAML",
         "rosbags>=0.11",
         "tqdm",

@@ -16,6 +16,7 @@ from std_msgs.msg import Header
 
 from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.recordings.collection import folders_for, recordings_in
+from ros_road_depth.tools.job import Tally
 
 FRAMES = 8
 
@@ -96,6 +97,19 @@ def test_an_interrupt_stops_a_clusters_work_and_the_same_command_resumes(fleet, 
         assert len(results_in(tmp_path)) < len(alone)
         assert road_depth("run", fleet, "--out", tmp_path, *options) == 1
     assert results_in(tmp_path) == alone
+
+
+def test_a_recording_that_kills_its_worker_is_reported_and_the_others_finish(tmp_path, monkeypatch, capsys):
+    import dask
+
+    def deadly(job, _):
+        return os._exit(1) if job.source.endswith("b") else Tally(frames=1)
+
+    monkeypatch.setattr("ros_road_depth.tools.fleet.cluster.on_worker", deadly)
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}):
+        assert road_depth("run", "a", "b", "c", "--out", tmp_path, "--workers", 1) == 1
+    said = capsys.readouterr()
+    assert "b: every worker that took it died" in said.err and "2 of 3 recordings" in said.out
 
 
 @pytest.mark.parametrize(
