@@ -9,6 +9,7 @@ import numpy as np
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.regions import regions_of
 
 # How many coefficients each distortion model has.
 MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
@@ -67,6 +68,6 @@ def _maps(
     )
     # Past the lens's field of view the polynomial turns round, and would show the picture a second time.
     (x_down, x_across), (y_down, y_across) = np.gradient(x), np.gradient(y)
-    regions = cv2.connectedComponents((x_across * y_down > x_down * y_across).view(np.uint8), connectivity=4)[1]
+    regions = regions_of(x_across * y_down > x_down * y_across)[1]
     x[regions != regions[camera.height // 2, camera.width // 2]] = -9
     return cv2.convertMaps(x, y, cv2.CV_16SC2)

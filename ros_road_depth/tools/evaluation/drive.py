@@ -9,6 +9,7 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.transforms import rigid, transformed
 from ros_road_depth.grid.layout import BLOCKED, FREE, Grid
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.regions import regions_of
 
 # All in metres. A return's height counts from the lowest one within FLOOR_REACH, if that lies near the level plane.
 FLOOR_REACH, FLOOR_TOLERANCE = 1.0, 0.3
@@ -107,7 +108,7 @@ class Judge:
         """Over free cells that keep half a vehicle from blocked ones, as a planner's. None if the goal is not one."""
         cells = self._grid.cells
         room = cv2.distanceTransform((cells != BLOCKED).view(np.uint8), cv2.DIST_L2, 5) * self._grid.resolution
-        parts = cv2.connectedComponents(((cells == FREE) & (room > HALF_WIDTH)).view(np.uint8), connectivity=4)[1]
+        parts = regions_of((cells == FREE) & (room > HALF_WIDTH))[1]
         start, goal = (parts.flat[np.hypot(self._x - ahead, self._y).argmin()] for ahead in (0, GOAL))
         return bool(start == goal) if goal else None
 
