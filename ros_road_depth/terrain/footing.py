@@ -33,9 +33,7 @@ def plane_under(points: Array, kept: Array, to_body: Array) -> Plane | None:
     # A street has camber and pavements, and the wheels stand on their own part of it.
     heights = samples @ plane.up + plane.height
     track = heights[(np.abs(samples @ to_body[1]) < TRACK) & (np.abs(heights) < CAMBER)]
-    return (
-        Plane(plane.up, plane.height - float(np.sort(track)[2 * len(track) // 5])) if len(track) >= MIN_TRACK else plane
-    )
+    return Plane(plane.up, plane.height - float(np.sort(track)[2 * len(track) // 5])) if len(track) >= MIN_TRACK else plane
 
 
 @kernel
