@@ -5,13 +5,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Frame
 from ros_road_depth.fusion.stage import FusedDepth, FusionStage
-from ros_road_depth.grid.cells import Grid
+from ros_road_depth.geometry.ground import Hold
+from ros_road_depth.geometry.plane import Plane
+from ros_road_depth.grid.layout import Grid
+from ros_road_depth.grid.memory import Memory
 from ros_road_depth.grid.stage import GridStage
+from ros_road_depth.grid.view import View, own_depth, view_of
 from ros_road_depth.health.stage import DepthWatch, InputWatch
 from ros_road_depth.health.status import Evidence, Status, status_of
 from ros_road_depth.lidar.stage import LidarDepth, LidarStage
@@ -20,6 +24,11 @@ from ros_road_depth.road.stage import Road, RoadStage
 from ros_road_depth.settings import SENSORS, Settings
 from ros_road_depth.stereo.stage import Disparity, StereoStage
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.terrain.mounting import Mounting, held
+from ros_road_depth.terrain.relief import Relief
+from ros_road_depth.terrain.stage import Terrain, TerrainStage
+
+MAX_VOUCHED = 15.0
 
 
 @dataclass
@@ -36,6 +45,7 @@ class Result:
     stereo: Disparity | None = None
     mono: Array | None = None
     fused: FusedDepth | None = None
+    terrain: Terrain | None = None
     road: Road | None = None
     grid: Grid | None = None
     obstacles: Array | None = None
@@ -77,25 +87,57 @@ class Surroundings:
     def __init__(self, settings: Settings, sensors: Collection[str] = SENSORS) -> None:
         self._sensors = sensors
         self.configure(settings)
+        self.reset()
 
     def configure(self, settings: Settings) -> None:
         """What is remembered of earlier frames stays. If this raises, nothing has changed."""
-        self.road, self._grid, self._settings = RoadStage(settings), GridStage(settings), settings
+        self.road, self._terrain, self._grid = RoadStage(settings), TerrainStage(settings), GridStage(settings)
+        self._settings = settings
+
+    def reset(self) -> None:
+        self._mounting, self._memory = Mounting(), Memory()
+        self._stamp: int | None = None
+
+    def vouch(self, metres: float) -> None:
+        """Your word that the ground which no sensor can see, this far around the camera, is clear road right now."""
+        if not 0 < metres <= MAX_VOUCHED:
+            raise InputError(f"one can vouch for more than 0 and up to {MAX_VOUCHED:g} metres, not {metres:g}")
+        self._memory.vouched = metres
 
     def __call__(self, frame: Frame, result: Result, with_grid: bool = True) -> None:
-        """Adds to a `result` that holds `fused` and `evidence`."""
+        """Adds to a `result` that holds `fused` and `evidence`, and `stereo` if there is a scan too."""
+        if self._stamp is not None and not frame.follows(self._stamp):
+            self.reset()
+        self._stamp = frame.stamp
+        if frame.scan is not None and "lidar" in result.evidence.sensors:
+            with result.attempt("terrain"):
+                result.terrain = self._terrain(frame, self._mounting)
+        relief = result.terrain.relief if result.terrain else None
         if frame.camera:
             with result.attempt("road"):
-                result.road = self.road(frame.left, frame.camera, result.fused)
-        if result.road and with_grid:
+                result.road = self.road(frame.left, frame.camera, result.fused, relief, self._hold(frame, relief))
+        if with_grid and (result.road or result.terrain):
             with result.attempt("grid"):
-                result.grid = self._grid(frame, result.fused, result.road)
+                result.grid = self._grid(
+                    frame, result.terrain, self._view(frame, result), self._memory, bool(result.evidence.lane)
+                )
         self._conclude(frame, result, with_grid)
+
+    def _view(self, frame: Frame, result: Result) -> View | None:
+        if not (result.road and result.fused and "camera" in result.evidence.sensors):
+            return None
+        own = own_depth(result.fused, result.stereo, result.evidence.sensors, bool(result.terrain))
+        return view_of(frame.camera, result.road, result.fused, own, bool(result.terrain))
 
     def _conclude(self, frame: Frame, result: Result, with_grid: bool) -> None:
         evidence, world = result.evidence, self._settings.grid.frame
         estimated = bool(result.fused and result.fused.estimated)
-        if evidence.lane and (estimated or not result.fused or (with_grid and not result.grid)):
+        searched = {"lidar"} if result.terrain else set()
+        if result.road and own_depth(result.fused, result.stereo, evidence.sensors, bool(result.terrain)) is not None:
+            searched |= {"stereo"}
+        if frame.scan and "lidar" in evidence.sensors and not result.terrain:
+            evidence = evidence.doubting("the scan could not be searched for obstacles")
+        if evidence.lane and (not evidence.lane & searched or (with_grid and not result.grid)):
             evidence = evidence.blinded("no obstacles could be found")
         if frame.camera and not result.road:
             evidence = evidence.doubting("the road could not be found")
@@ -104,6 +146,11 @@ class Surroundings:
         result.status = status_of(evidence, self._sensors)
         if result.grid and (evidence.lane or (estimated and self._settings.grid.trust_mono)):
             result.obstacles = result.grid.obstacles
+
+    def _hold(self, frame: Frame, relief: Relief | None) -> Hold:
+        if relief:
+            return partial(held, known=Plane.of_level_frame(relief.frame_to_level))
+        return partial(self._mounting.of_camera, frame, height=self._settings.mono.camera_height)
 
 
 class Pipeline:

@@ -107,9 +107,9 @@ def _from_frame(
     label, features = kitti_road_label(folder, frame.name), None
     if label is None and teacher:
         probability, features = teacher(frame.left)
-        if result.fused and result.road and result.road.ground:
+        if result.fused and result.road and result.road.relief:
             limit = stages.settings.road.obstacle_height
-            erase_obstacles(probability, result.fused, result.road.ground, frame.camera, limit)
+            erase_obstacles(probability, result.fused, result.road.relief, frame.camera, limit)
         label = _confident(probability)
     elif label is None:
         if result.road is None:
@@ -131,7 +131,7 @@ def _simulated(stages: Pipeline, random: np.random.Generator) -> RoadExample:
     camera, above = Camera(640, height, focal, focal, 319.5, height / 2), np.exp(random.uniform(-1.1, 1))
     drive = SimulatedDrive(camera=camera, camera_height=above, pitch=random.uniform(0, 0.25), baseline=0.3 * above)
     index = int(random.integers(30))
-    frame, road = drive.frame(index), drive.truth(index).road
+    frame, road = replace(drive.frame(index), isolated=True), drive.truth(index).road
     return _measured(frame, RoadLabel(road, np.ones_like(road)), stages(frame), stages, random)
 
 
