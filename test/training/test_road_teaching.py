@@ -68,7 +68,7 @@ def test_public_label_colours_are_read(tmp_path):
     pair[:8, 32:], pair[8:16, 32:], pair[16:28, 32:] = (180, 130, 70), (232, 35, 244), (120, 70, 140)
     (tmp_path / "city").mkdir()
     write_png(tmp_path / "city/1.png", pair)
-    ((image, label),) = pictures_of(f"cityscapes:{tmp_path / 'city'}")
+    ((image, label, _),) = pictures_of(f"cityscapes:{tmp_path / 'city'}")
     assert image.shape == (32, 32, 3)
     sky, pavement, road, bonnet = rows = [4, 12, 20, 30]
     assert [row for row in rows if label.road[row].all()] == [road]
@@ -112,3 +112,12 @@ def test_the_teachers_features_move_with_the_label(seed):
     _, _, (road, weight), moved = learning.draw_road_sample([[example]], np.random.default_rng(seed), 0)
     seen = weight[8::16, 8::16] == 1
     assert np.mean(moved[0][seen] == 1 + (road[8::16, 8::16][seen] > 0.5)) > 0.9
+
+
+@given(SEEDS)
+def test_puddles_change_only_the_pixels_that_they_are_said_to_cover(seed):
+    image, road = texture(56, 96), np.zeros((56, 96), np.float32)
+    road[28:] = 1
+    painted, water = weather.flooded(image, road, np.random.default_rng(seed))
+    assert np.array_equal(painted[water == 0], image[water == 0])
+    assert not water[:10].any()

@@ -22,7 +22,7 @@ from ros_road_depth.road.scene import build_scene
 from ros_road_depth.road.views import FromAbove, Spherical, into_view
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.training.frames import Source
-from ros_road_depth.training.road.pictures import pictures_of
+from ros_road_depth.training.road.pictures import Picture, pictures_of
 from ros_road_depth.training.road.simulated_scan import BEAM_PATTERNS, scan_of_depth
 from ros_road_depth.training.road.teacher import Teacher
 
@@ -48,6 +48,7 @@ class RoadExample:
     camera: Camera | None = None
     ground: Ground | None = None
     features: Array | None = None
+    unpaved: bool = False
 
 
 def load_road_examples(
@@ -57,7 +58,7 @@ def load_road_examples(
     if source.name == SIMULATED:
         return [_simulated(stages, random) for _ in range(SIMULATED_RIGS)]
     pictures = tqdm(pictures_of(source.name), f"reading {source.name}", unit="picture", mininterval=2, delay=2)
-    examples = [_from_picture(image, label, teacher, source.name) for image, label in pictures]
+    examples = [_from_picture(picture, teacher, source.name) for picture in pictures]
     if not examples:
         # A frame whose camera was covered or frozen teaches nothing.
         results = (result for result in map(stages, source.frames()) if result.frame.camera)
@@ -88,8 +89,8 @@ def load_viewed_examples(
     return examples
 
 
-def _from_picture(image: Array, label: RoadLabel | None, teacher: Teacher | None, source: str) -> RoadExample:
-    features = None
+def _from_picture(picture: Picture, teacher: Teacher | None, source: str) -> RoadExample:
+    image, label, features = picture.image, picture.label, None
     if label is None:
         if teacher is None:
             raise InputError(f"{source} has no labels, and only the teacher dinov2 can make them for plain pictures")
@@ -97,7 +98,8 @@ def _from_picture(image: Array, label: RoadLabel | None, teacher: Teacher | None
         label = _confident(probability)
     if label.road.shape != image.shape[:2]:
         raise InputError(f"a picture in {source} is not the size of its label")
-    return replace(_example(image, label, np.full(len(image), EVEN_WEIGHT), PICTURE_WIDTH), features=features)
+    example = _example(image, label, np.full(len(image), EVEN_WEIGHT), PICTURE_WIDTH)
+    return replace(example, features=features, unpaved=picture.unpaved)
 
 
 def _from_frame(

@@ -28,11 +28,11 @@ from ros_road_depth.training.loop import Sample
 from ros_road_depth.training.road.examples import RoadExample
 from ros_road_depth.training.road.network import RoadNetwork
 from ros_road_depth.training.road.teacher import LAYER_WIDTH, PATCHES
-from ros_road_depth.training.road.weather import weathered
+from ros_road_depth.training.road.weather import flooded, weathered
 
 # Shares of the samples.
 CAMERA_ALONE, SPOILT_DEPTH, SPLICED, RELIT = 0.25, 0.2, 0.2, 0.75
-NEARLY_PLAIN, LOW_CAMERA, MORE_SKY = 0.35, 0.15, 0.25
+NEARLY_PLAIN, LOW_CAMERA, MORE_SKY, FLOODED = 0.35, 0.15, 0.25, 0.5
 # Weather is painted mostly on labelled pictures. It would hide a frame's far rows, which count most, and what the
 # teacher labelled brings its own.
 WEATHERED_PICTURES, WEATHERED_OTHERS = 0.55, 0.2
@@ -62,7 +62,11 @@ def _render(example: RoadExample, view: Array, random: np.random.Generator) -> S
     label = _warped(example.label, view, IMAGE_SIZE).transpose(2, 0, 1) / np.float32(255)
     labelled_picture = example.camera is None and example.features is None
     painted = random.random() < (WEATHERED_PICTURES if labelled_picture else WEATHERED_OTHERS)
-    if painted:
+    if example.unpaved and random.random() < FLOODED:
+        # On a track, water hides ground of any depth and softness.
+        image, water = flooded(image, np.ascontiguousarray(label[0]), random)
+        label[0] *= 1 - cv2.dilate(water, np.ones((3, 5), np.uint8))
+    elif painted:
         image = weathered(image, np.ascontiguousarray(label[0]), random)
     if random.random() < (RELIT / 2 if painted else RELIT):
         image = relight(image, random, dusk_share=0 if painted else 0.1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +19,12 @@ CITYSCAPES = "cityscapes:"
 CITYSCAPES_ROAD, CITYSCAPES_UNLABELLED = [(128, 64, 128)], [(0, 0, 0), (20, 20, 20), (81, 0, 81)]
 YAMAHA_TRAILS = [(153, 176, 178), (30, 76, 156)]
 JPEG_TOLERANCE = 23
-Picture = tuple[Array, RoadLabel | None]
+
+
+class Picture(NamedTuple):
+    image: Array
+    label: RoadLabel | None = None
+    unpaved: bool = False
 
 
 def pictures_of(name: str) -> Iterator[Picture]:
@@ -28,14 +34,14 @@ def pictures_of(name: str) -> Iterator[Picture]:
         yield from _cityscapes(folder)
     elif Path(f"{folder}annot").is_dir():
         for image, classes in camvid_frames(folder):
-            yield image, RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED)
+            yield Picture(image, RoadLabel(classes == CAMVID_ROAD, classes != CAMVID_UNLABELLED))
     elif trails := sorted(folder.glob("*/labels.png")):
         for path in trails:
             road = _coloured(read_image(path), YAMAHA_TRAILS)
-            yield read_image(path.with_name("rgb.jpg")), RoadLabel(road, np.ones_like(road))
+            yield Picture(read_image(path.with_name("rgb.jpg")), RoadLabel(road, np.ones_like(road)), unpaved=True)
     elif _holds_only_pictures(folder):
         paths = _picture_files(folder)
-        yield from ((read_image(path), None) for path in paths[:: stride_for(len(paths))])
+        yield from (Picture(read_image(path)) for path in paths[:: stride_for(len(paths))])
 
 
 def _picture_files(folder: Path) -> list[Path]:
@@ -63,7 +69,7 @@ def _cityscapes(folder: Path) -> Iterator[Picture]:
         )
         # Blended with its neighbour, the road's outermost pixel has no class's colour.
         rim = cv2.dilate(road.view(np.uint8), np.ones((3, 3), np.uint8)) > road
-        yield image, RoadLabel(road, ~(unlabelled | rim))
+        yield Picture(image, RoadLabel(road, ~(unlabelled | rim)))
 
 
 def _coloured(image: Array, colours: list[tuple[int, int, int]]) -> Array:

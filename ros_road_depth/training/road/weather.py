@@ -1,4 +1,4 @@
-"""Rain, night, snow, fog and paving, painted on a labelled daytime picture.
+"""Rain, night, snow, fog, puddles and paving, painted on a labelled daytime picture.
 
 No weather follows the road's outline exactly, or a network would learn to find its edge in place of the road's.
 """
@@ -24,15 +24,25 @@ class Street(NamedTuple):
 
 def weathered(image: Array, road: Array, random: Random) -> Array:
     """8-bit BGR in and out. `road` is from 0 to 1."""
-    height = len(road)
-    rows = np.flatnonzero(road.max(axis=1) > 0.5)
-    horizon = int(min(rows[0], 0.8 * height) - random.uniform(0, 0.05) * height) if len(rows) else height // 2
-    below = (np.arange(height, dtype=np.float32)[:, None] - horizon) / (height - horizon)
-    street, picture = Street(road, horizon, below), image.astype(np.float32)
+    street, picture = _street_of(road, random), image.astype(np.float32)
     effects, _ = CONDITIONS[random.choice(len(CONDITIONS), p=[share for _, share in CONDITIONS])]
     for effect in effects:
         picture = effect(picture, street, random)
     return cv2.convertScaleAbs(np.maximum(picture, 0))
+
+
+def flooded(image: Array, road: Array, random: Random) -> tuple[Array, Array]:
+    """Standing water in ruts and hollows, with the sky in it. Returns the image, and how much of each pixel it covers."""
+    street, stretch = _street_of(road, random), (1, random.choice([0.05, 0.15, 0.5]))
+    hollows = _on_ground(random.standard_normal((16, 16), np.float32), street, random.uniform(1, 4), random, stretch)
+    shade = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    # Clods and tufts stand out of the water, and fray its edge.
+    clods = (shade - cv2.blur(shade, (9, 9))) / 40 + 0.2 * blotches(road, 50, 50, random)
+    ground = (street.below * random.uniform(2, 6) - 1.5).clip(None, 0)
+    water = (5 * (hollows + ground + random.uniform(0.3, 1) * clods + random.uniform(-0.7, 0.4))).clip(0, 1)
+    sky = random.uniform(120, 235) * (1 - random.uniform(0, 0.3) * street.below) + 6 * blotches(road, 6, 12, random)
+    surface = _grey(sky) * (1 + random.uniform(-0.05, 0.1) * np.array([1, 0.4, -1], np.float32))
+    return cv2.convertScaleAbs(_blend(image.astype(np.float32), surface.astype(np.float32), water)), water
 
 
 def paved(picture: Array, street: Street, random: Random) -> Array:
@@ -127,6 +137,12 @@ CONDITIONS = (
     ((fogged,), 0.07),
     ((paved,), 0.07),
 )
+
+
+def _street_of(road: Array, random: Random) -> Street:
+    height, rows = len(road), np.flatnonzero(road.max(axis=1) > 0.5)
+    horizon = int(min(rows[0], 0.8 * height) - random.uniform(0, 0.05) * height) if len(rows) else height // 2
+    return Street(road, horizon, (np.arange(height, dtype=np.float32)[:, None] - horizon) / (height - horizon))
 
 
 def _lamps(street: Street, random: Random) -> Array:
