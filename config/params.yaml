@@ -10,9 +10,13 @@
       lidar_offset: 0.0
       # Seconds to wait for an input past its usual delay. (0.01 to 10.0)
       deadline: 0.15
+      # A frame that is more seconds older than the clock is never full. (0.05 to 600.0)
+      max_age: 1.5
     camera:
       # The image topics are unrectified, so rectify them by their CameraInfo.
       raw: false
+      # The images are rectified, though a topic's name such as image_raw denies it.
+      rectified: false
       # A larger image is reduced by a whole factor, and all outputs have that size. (0.05 to 16.0)
       max_megapixels: 16.0
     vehicle:
@@ -28,7 +32,7 @@
       # Move each return to the image's time, where odometry is given.
       deskew: true
     stereo:
-      # The matcher. auto takes ganet where a GPU runs it in time, and else sgm. (auto, sgm, sgbm, ganet, cost_filter, gcnet, psmnet, dispnet)
+      # The matcher. auto takes stereo.model if set, else ganet where a GPU runs it in time, else sgm. (auto, sgm, sgbm, ganet, cost_filter, gcnet, psmnet, dispnet)
       backend: "auto"
       # Path of your own network in ONNX, in place of the shipped one.
       model: ""

@@ -41,6 +41,7 @@ class SyncSettings:
 @dataclass(frozen=True)
 class CameraSettings:
     raw: bool = _setting(False, "The image topics are unrectified, so rectify them by their CameraInfo.")
+    rectified: bool = _setting(False, "The images are rectified, though a topic's name such as image_raw denies it.")
     max_megapixels: float = _setting(
         16.0, "A larger image is reduced by a whole factor, and all outputs have that size.", (0.05, 16.0)
     )

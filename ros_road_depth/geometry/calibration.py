@@ -23,7 +23,10 @@ _YAML_KEYS = ("lidar_frame", "camera_frame", "lidar_to_camera", "odometry_to_lid
 
 @dataclass(frozen=True)
 class Calibration:
-    """`lidar_to_camera` ends in the optical frame of the rectified left camera."""
+    """`lidar_to_camera` ends in the optical frame of the rectified left camera.
+
+    `stated` holds the names of the fields that its author gave, since a frame's default name binds nobody.
+    """
 
     lidar_to_camera: Array | None = None
     odometry_to_lidar: Array | None = None
@@ -31,6 +34,7 @@ class Calibration:
     right_projection: Array | None = None
     lidar_frame: str = LIDAR_FRAME
     camera_frame: str = CAMERA_FRAME
+    stated: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         for name in ("lidar_to_camera", "odometry_to_lidar"):
@@ -38,6 +42,10 @@ class Calibration:
                 distance = np.linalg.norm(checked_rigid(transform, name)[:3, 3])
                 if distance > MAX_MOUNTING_DISTANCE:
                     raise InputError(f"{name} spans {distance:.0f} m: give its translation in metres")
+
+    def named(self, field: str) -> str | None:
+        """`lidar_frame` or `camera_frame`, if it was stated."""
+        return getattr(self, field) if field in self.stated else None
 
     def lidar_pose(self) -> Array:
         if self.lidar_to_camera is None:
@@ -77,16 +85,20 @@ class KittiEntries:
         self._words: dict[str, list[str]] = {}
         for file, prefix in files.items():
             for words in filter(None, (line.replace(":", " ", 1).split() for line in _text(file).splitlines())):
-                self._words[prefix + words[0]] = words[1:]
+                if words[1:]:
+                    self._words[prefix + words[0]] = words[1:]
 
     def matrix(self, columns: int, *names: str) -> Array | None:
         """The first of `names` that is there, as three rows."""
         name = next((name for name in names if name in self._words), None)
         if name is None:
             return None
-        if len(self._words[name]) != 3 * columns:
-            raise InputError(f"{name} has {len(self._words[name])} values, not {3 * columns}")
-        return _numbers(self._words[name], name).reshape(3, columns)
+        values = _numbers(self._words[name], name)
+        if columns > 1 and len(values) == 16 and values[12:].tolist() == [0, 0, 0, 1]:
+            return values.reshape(4, 4)[:3, :columns]
+        if len(values) != 3 * columns:
+            raise InputError(f"{name} has {len(values)} values, not {3 * columns}")
+        return values.reshape(3, columns)
 
     def transform(self, *names: str, day_prefix: str = "") -> Array | None:
         if (joined := self.matrix(4, *names)) is not None:
@@ -126,7 +138,7 @@ def _from_yaml(path: Path) -> Calibration:
     values: dict[str, Any] = {
         key: str(value) if key.endswith("_frame") else _yaml_transform(value, key) for key, value in document.items()
     }
-    return Calibration(**values)
+    return Calibration(**values, stated=frozenset(values))
 
 
 def _yaml_transform(entry: Any, name: str) -> Array:

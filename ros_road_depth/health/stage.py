@@ -11,6 +11,7 @@ from ros_road_depth.health.lane import lidar_shares, stereo_confidences
 from ros_road_depth.health.lenses import Lens
 from ros_road_depth.health.pair import fault_of_pair
 from ros_road_depth.health.status import Evidence, staleness
+from ros_road_depth.health.upright import fault_of_mounting
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
@@ -112,6 +113,9 @@ class DepthWatch(_Watch):
                 evidence = evidence.without(sensor, f"{sensor} sent data, but gave no depth")
         if stereo:
             evidence = self._judge_stereo(frame, stereo, evidence)
+        depth = lidar.dense if lidar else stereo.depth if stereo else None
+        if depth is not None and (fault := fault_of_mounting(depth, frame.camera)):
+            evidence = evidence.doubting(fault)
         if lidar and stereo:
             self.agreement.add(frame.camera, lidar, stereo)
         return evidence.doubting(warning) if (warning := self.agreement.warning) else evidence

@@ -26,17 +26,34 @@ class View:
     camera: Camera
     projection: Array
     rectification: Array
+    # From the calibrated image's pixels to those left after the ROI and binning.
+    crop: Array
 
     def info(self) -> CameraInfo:
         return info_message(self.camera, self.header, rectification=self.rectification)
+
+    def of_picture(self, picture: Array, side: str) -> "View":
+        """Some drivers give the size and P after binning, and the binning as well."""
+        if picture.shape[:2] == self.camera.shape or _crop(self.source)[:2] == (1, 1):
+            return self
+        unbinned = _view(self.source, (1, 1, *_crop(self.source)[2:]))
+        if unbinned.camera.shape != picture.shape[:2] or not 0 < unbinned.camera.cx < 0.75 * unbinned.camera.width:
+            raise InputError(
+                f"the {side} image is {picture.shape[1]}x{picture.shape[0]}, but the calibration is for "
+                f"{self.camera.width}x{self.camera.height} after its binning: give the size and P before binning"
+            )
+        return replace(unbinned, header=self.header)
 
     def rig_with(self, right: "View") -> StereoRig:
         return StereoRig.from_projections(self.camera, self.projection, right.projection)
 
 
-def crop_matrix(info: CameraInfo) -> Array:
-    """From the calibrated image's pixels to those left after the ROI and binning."""
-    return _crop_matrix(*_crop(info))
+def is_from_kitti(info: CameraInfo) -> bool:
+    """Converters of KITTI give K, D and R of the raw camera, though its images and TF frame are rectified already.
+
+    Only KITTI's calibrations have P's last column filled, but for that of their first camera, which its name tells.
+    """
+    return bool(info.p[7] and info.p[11]) or info.header.frame_id.lstrip("/").startswith("camera_gray_")
 
 
 def _crop(info: CameraInfo) -> tuple[int, int, int, int]:
@@ -50,8 +67,12 @@ def _crop_matrix(across: int, down: int, left: int, top: int) -> Array:
 def decode_info(info: CameraInfo) -> View:
     if info.k[0] == 0 and info.p[0] == 0:
         raise InputError("the CameraInfo is uncalibrated (K and P are zero): calibrate the camera")
-    size = info.roi.width or info.width, info.roi.height or info.height
-    return View(info.header, info, *_geometry(tuple(info.p), tuple(info.r), size, _crop(info)))
+    return _view(info, _crop(info))
+
+
+def _view(info: CameraInfo, crop: tuple[int, int, int, int]) -> View:
+    size, turn = (info.roi.width or info.width, info.roi.height or info.height), () if is_from_kitti(info) else info.r
+    return View(info.header, info, *_geometry(tuple(info.p), tuple(turn), size, crop), _crop_matrix(*crop))
 
 
 @lru_cache(maxsize=8)

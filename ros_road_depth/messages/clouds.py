@@ -10,6 +10,7 @@ from std_msgs.msg import Header
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.scan import Scan, check_point_count
+from ros_road_depth.geometry.transforms import transformed
 from ros_road_depth.messages.headers import header_at, payload, stamp_of, unpadded
 from ros_road_depth.support.arrays import Array
 
@@ -29,12 +30,22 @@ class Sweep:
     scan: Scan
     timed: bool
 
+    def sample(self, transform: Array, count: int = 2000) -> Array:
+        """About `count` of its returns, in other axes."""
+        # An odd step does not keep to the same few rings of a cloud that lists them in turn.
+        points = self.scan.points[:: len(self.scan.points) // count | 1]
+        return _moved(points[np.isfinite(points).all(axis=1) & points[:, :3].any(axis=1)], transform)
+
+    def moved(self, transform: Array, frame: str) -> "Sweep":
+        """Missing returns that were zero become NaN, or they would pass for returns at the old origin."""
+        points = _moved(self.scan.points, transform)
+        points[(self.scan.points[:, 0] == 0) & (self.scan.points[:, 1] == 0), :3] = np.nan
+        return replace(self, header=header_at(stamp_of(self), frame), scan=Scan(points))
+
     def facing(self, lidar_to_camera: Array) -> "Sweep":
         """With its header stamped at when the beams faced the camera's way."""
-        sample = self.scan.points[:: len(self.scan.points) // 2000 + 1]
-        with np.errstate(all="ignore"):
-            x, _, z = lidar_to_camera[:3, :3] @ sample[:, :3].T
-            ahead = sample[np.abs(x) < 0.5 * z, 3]
+        x, _, z, times = self.sample(lidar_to_camera).T
+        ahead = times[np.abs(x) < 0.5 * z]
         if not len(ahead):
             return self
         return replace(self, header=header_at(self.stamp + round(float(np.median(ahead)) * 1e9), self.header.frame_id))
@@ -45,6 +56,11 @@ class Sweep:
         points = self.scan.points.copy()
         points[:, 3] += (self.stamp - stamp) / 1e9
         return Scan(points)
+
+
+def _moved(points: Array, transform: Array) -> Array:
+    with np.errstate(all="ignore"):
+        return Scan.from_xyz(transformed(points[:, :3], transform), points[:, 3]).points
 
 
 def decode_cloud(message: PointCloud2, offset: float = 0.0) -> Sweep:

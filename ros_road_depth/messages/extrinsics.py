@@ -1,6 +1,7 @@
 """Where the sensors are on the vehicle, and the vehicle in the world: by a calibration file, TF and odometry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any, Protocol
 
 import cv2
@@ -11,12 +12,16 @@ from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.geometry.transforms import rigid
 from ros_road_depth.messages.cameras import View
+from ros_road_depth.messages.frame_names import is_no_sensor, is_world, same_frame
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.poses import decode_motion, decode_pose
 from ros_road_depth.support.arrays import Array
 
 
 class Transforms(Protocol):
+    @property
+    def frames(self) -> Collection[str]: ...
+
     def __call__(self, source: str, target: str, stamp: int = 0) -> Array:
         """A stamp of 0 asks for the latest. Raises InputError if nothing joins the frames then."""
 
@@ -25,6 +30,8 @@ class Transforms(Protocol):
 
 
 class NoTransforms:
+    frames = ()
+
     def __call__(self, source: str, target: str, stamp: int = 0) -> Array:
         raise InputError(
             f"the transform from {source!r} to {target!r} is in no calibration file, and only a ROS install has TF: "
@@ -39,16 +46,60 @@ class Extrinsics:
     def __init__(self, calibration: Calibration | None, transforms: Transforms) -> None:
         self.calibration, self.transforms = calibration, transforms
 
-    def lidar_to_camera(self, lidar_frame: str, view: View) -> Array:
-        if self.calibration:
+    def link(self, source: str, target: str, stamp: int) -> Array:
+        """What is mounted on the vehicle stays where TF last had it. The world does not."""
+        if not is_world(source):
+            with suppress(InputError):
+                return self.transforms(source, target, stamp)
+        return self.transforms(source, target, stamp if is_world(source) else 0)
+
+    def lidar_to_camera(self, lidar_frame: str, view: View, stamp: int = 0) -> Array:
+        camera_frame = view.header.frame_id
+        if self.calibration and self._describes(lidar_frame):
             return self.calibration.lidar_pose()
-        return view.rectification @ self.transforms(lidar_frame, view.header.frame_id)
+        if same_frame(lidar_frame, camera_frame):
+            return view.rectification
+        if not self.calibration:
+            return view.rectification @ self.link(lidar_frame, camera_frame, stamp)
+        if not (named := self.calibration.named("lidar_frame")):
+            raise InputError(f"the cloud is in {lidar_frame!r}: say in lidar_frame which frame the calibration is for")
+        try:
+            return self.calibration.lidar_pose() @ self.link(lidar_frame, named, stamp)
+        except InputError as error:
+            raise InputError(
+                f"the calibration is for the frame {named!r}, and TF does not join the cloud's {lidar_frame!r} to it: "
+                "correct its lidar_frame"
+            ) from error
+
+    def awaited(self, cloud_frame: str, view: View) -> int | None:
+        """As `Transforms.latest`, for the link that takes a cloud towards the camera."""
+        if self.calibration and self._describes(cloud_frame):
+            return 0
+        target = self.calibration.lidar_frame if self.calibration else view.header.frame_id
+        latest = self.transforms.latest(cloud_frame, target)
+        return latest if latest is None or is_world(cloud_frame) else 0
+
+    def _describes(self, lidar_frame: str) -> bool:
+        """A calibration that names no frame is for the LiDAR's own, whatever it is called."""
+        named = self.calibration and self.calibration.named("lidar_frame")
+        return same_frame(named, lidar_frame) or not lidar_frame if named else not is_no_sensor(lidar_frame)
+
+    def _check_camera(self, camera_frame: str, notice: Callable[[str], None]) -> None:
+        named = self.calibration and self.calibration.named("camera_frame")
+        if named and not same_frame(named, camera_frame):
+            text = f"the calibration is for the camera {named!r}, but the image is from {camera_frame!r}"
+            if self.transforms.latest(named, camera_frame) is not None:
+                raise InputError(f"{text}: give that camera's calibration, or correct camera_frame")
+            notice(f"{text}: they are taken to be the same")
 
     def lidar_place(
         self, lidar_frame: str, view: View | None, odometry: Odometry | None, notice: Callable[[str], None]
     ) -> dict[str, Any]:
         """A Frame's `lidar_to_camera` and `motion`."""
-        place: dict[str, Any] = {"lidar_to_camera": view and self.lidar_to_camera(lidar_frame, view), "motion": None}
+        place: dict[str, Any] = {"lidar_to_camera": None, "motion": None}
+        if view:
+            self._check_camera(view.header.frame_id, notice)
+            place["lidar_to_camera"] = self.lidar_to_camera(lidar_frame, view, stamp_of(view))
         try:
             if odometry:
                 place["motion"] = decode_motion(odometry).seen_from(self._from_odometry(odometry, lidar_frame, True))
@@ -61,7 +112,8 @@ class Extrinsics:
         if view is None:
             return lidar_frame, rigid(), True
         if self.calibration and self.calibration.lidar_to_camera is not None:
-            return lidar_frame or self.calibration.lidar_frame, np.linalg.inv(self.calibration.lidar_to_camera), True
+            name = lidar_frame if lidar_frame and self._describes(lidar_frame) else self.calibration.lidar_frame
+            return name, np.linalg.inv(self.calibration.lidar_to_camera), True
         return view.header.frame_id, view.rectification.T, False
 
     def pose_by_tf(self, lidar_frame: str, view: View | None, world: str, stamp: int) -> Array:
@@ -79,6 +131,6 @@ class Extrinsics:
     def _from_odometry(self, odometry: Odometry, target: str, is_lidar: bool) -> Array:
         if odometry.child_frame_id == target:
             return rigid()
-        if is_lidar and self.calibration and self.calibration.odometry_to_lidar is not None:
+        if is_lidar and self.calibration and self.calibration.odometry_to_lidar is not None and self._describes(target):
             return self.calibration.odometry_to_lidar
         return self.transforms(odometry.child_frame_id, target)

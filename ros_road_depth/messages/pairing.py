@@ -12,42 +12,52 @@ from std_msgs.msg import Header
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Axes
+from ros_road_depth.geometry.transforms import LEVEL_TO_OPTICAL
 from ros_road_depth.messages.assembly import Pairing, noting
 from ros_road_depth.messages.cameras import View, decode_info, view_of
 from ros_road_depth.messages.clouds import Sweep, decode_cloud
 from ros_road_depth.messages.extrinsics import Extrinsics
-from ros_road_depth.messages.headers import header_at, stamp_of
+from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.images import BitDepth
+from ros_road_depth.messages.origin import Origins
 from ros_road_depth.messages.poses import MAX_ODOMETRY_AGE, decode_motion, tells_pose
+from ros_road_depth.messages.rectification import is_raw
+from ros_road_depth.messages.sectors import SectorJoiner
 from ros_road_depth.messages.streams import Source, Stream
 from ros_road_depth.messages.sweep_pairing import SweepSynchronizer
 from ros_road_depth.messages.synchronizer import Parts
+from ros_road_depth.messages.tf_stream import TfStream
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.arrays import Array
 
 # Two seconds of a 30 Hz camera, and of odometry at 100 Hz.
 QUEUE, ODOMETRY_QUEUE = 64, 200
 WORLD, FOOTPRINT = "odom", "base_footprint"
-# Seconds between two transforms that TF may still be interpolated over.
-TF_GAP = 0.5
 
 
 @dataclass(frozen=True)
-class _Stamped:
-    """Stands in for a cloud that was refused, so that its `error` goes to its own frame; or for TF's progress."""
+class _Refused:
+    """Stands in for a cloud that was refused, so that its `error` goes to its own frame."""
 
     header: Header
-    error: str = ""
+    error: str
+
+
+class _SweepStream(Stream):
+    """Its clouds go to `receive`, which hands each whole sweep to `keep`."""
+
+    def __init__(self, source: Source, receive: Callable[[Any], None]) -> None:
+        self._receive, self.keep = receive, super().add
+        super().__init__(source, size=QUEUE)
+
+    def add(self, message: Any) -> None:
+        self._receive(message)
 
 
 class _InfoStream(Stream):
     def settled(self, stamp: int) -> bool:
         """A CameraInfo that came only once is not waited for again."""
         return len(self.stamps) == 1 or super().settled(stamp)
-
-
-class _TfStream(Stream):
-    def settled(self, stamp: int) -> bool:
-        """TF interpolates, so it must have reached the stamp."""
-        return self.has_passed(stamp)
 
 
 class FramePairer:
@@ -64,14 +74,17 @@ class FramePairer:
     ) -> None:
         self._extrinsics, self._emit, self._notice = extrinsics, emit, notice
         self.infos = {side: deque[Any](maxlen=QUEUE) for side in ("left", "right")}
-        self._odometry, self._lidar_frame, self._tf_stamp = deque[Odometry](maxlen=2), "", 0
+        self._odometry, self._cloud_frame, self._lidar_frame = deque[Odometry](maxlen=2), "", ""
+        self._sources, self._bit_depth, self._origins = sources, BitDepth(), Origins(extrinsics, notice)
+        self._sweeps, self._sectors = _SweepStream(sources["points"], self._receive), SectorJoiner(self._keep, clock)
+        self._tf = {"pose": TfStream(), "mounting": TfStream()}
         for side, infos in self.infos.items():
             sources[f"{side}_info"].registerCallback(infos.appendleft)
         sources["odom"].registerCallback(self._odometry.append)
-        self._streams = {
-            "points": Stream(sources["points"], size=QUEUE, decode=self._sweep),
+        self._streams: dict[str, Stream] = {
+            "points": self._sweeps,
             "odom": Stream(sources["odom"], MAX_ODOMETRY_AGE / 1e9, ODOMETRY_QUEUE),
-            "tf": _TfStream(Source(connected=False), TF_GAP, ODOMETRY_QUEUE),
+            **self._tf,
             **{name: Stream(sources[name], size=QUEUE) for name in ("right_image", "depth")},
             **{name: _InfoStream(sources[name], size=QUEUE) for name in ("left_info", "right_info")},
         }
@@ -86,6 +99,7 @@ class FramePairer:
             self._streams[name].tolerance = settings.sync.stereo_tolerance
 
     def poll(self) -> None:
+        self._sectors.poll()
         if self.synchronizer.waiting:
             self._follow_tf()
             self.synchronizer.poll()
@@ -100,32 +114,36 @@ class FramePairer:
             return decode_info(self.infos["left"][0])
         return None
 
-    def _sweep(self, cloud: Any) -> Sweep | _Stamped:
+    def _receive(self, cloud: Any) -> None:
+        self._cloud_frame = cloud.header.frame_id
+        self._lidar_frame = self._lidar_frame or self._cloud_frame
         try:
-            sweep = decode_cloud(cloud, self._settings.sync.lidar_offset)
+            self._sectors.add(decode_cloud(cloud, self._settings.sync.lidar_offset), self._cloud_to_camera())
         except InputError as error:
-            return _Stamped(cloud.header, str(error))
-        self._lidar_frame = cloud.header.frame_id
+            self._sweeps.keep(_Refused(cloud.header, str(error)))
+
+    def _keep(self, sweep: Sweep) -> None:
         if not sweep.timed:
             self._notice("the cloud has no usable per-point time, so all its points take the header's stamp")
-        # The frame will name missing extrinsics. Here, the middle of the sweep will do.
+        self._sweeps.keep(sweep.facing(self._cloud_to_camera()) if sweep.timed else sweep)
+
+    def _cloud_to_camera(self) -> Array:
+        """The frame will name missing extrinsics. Here, a camera that looks along x will do."""
         with suppress(InputError):
             if view := self._newest_view():
-                return sweep.facing(self._extrinsics().lidar_to_camera(self._lidar_frame, view))
-        return sweep
+                return self._extrinsics().lidar_to_camera(self._cloud_frame, view)
+        return LEVEL_TO_OPTICAL
 
     def _follow_tf(self) -> None:
-        """TF is one more input, which has a message whenever it reaches a later stamp."""
-        chosen, source = self._settings.grid.frame, self._streams["tf"].source
-        has_odometry, latest = self._streams["odom"].source.connected, None
+        chosen, view, has_odometry = self._settings.grid.frame, self._newest_view(), self._sources["odom"].connected
+        pose = mounting = None
         with suppress(InputError):
+            extrinsics = self._extrinsics()
+            mounting = extrinsics.awaited(self._cloud_frame, view) if view and self._cloud_frame else 0
             if chosen or not has_odometry:
-                mount = self._extrinsics().mount(self._lidar_frame, self._newest_view())[0]
-                latest = self._extrinsics().transforms.latest(mount, chosen or WORLD)
-        source.connected = bool(chosen and not has_odometry) if latest is None else latest > 0
-        if latest and latest != self._tf_stamp:
-            self._tf_stamp = latest
-            source.signalMessage(_Stamped(header_at(latest, "")))
+                pose = extrinsics.transforms.latest(extrinsics.mount(self._lidar_frame, view)[0], chosen or WORLD)
+        self._tf["pose"].follow(pose, expected=bool(chosen and not has_odometry))
+        self._tf["mounting"].follow(mounting, expected=True)
 
     def _pair(self, left: Any, parts: Parts) -> None:
         problems, views, place = list[str](), dict[str, View](), dict[str, Any]()
@@ -138,10 +156,12 @@ class FramePairer:
                     views[side] = view_of(parts[f"{side}_image"], self.infos[side], side)
         view = views.get("left")
         with noting(problems):
-            if isinstance(sweep, _Stamped):
+            if isinstance(sweep, _Refused):
                 raise InputError(sweep.error)
             if sweep:
-                place |= self._extrinsics().lidar_place(sweep.header.frame_id, view, parts.get("odom"), self._notice)
+                sweep = self._origins.at_the_lidar(sweep, view, parts.get("odom"), stamp)
+                self._lidar_frame = sweep.header.frame_id
+                place |= self._extrinsics().lidar_place(self._lidar_frame, view, parts.get("odom"), self._notice)
                 parts["points"] = sweep
         if odometry := not sweep and parts.get("odom"):
             # Without a scan, the motion only tells whether the vehicle is at rest.
@@ -154,7 +174,11 @@ class FramePairer:
         names: dict[str, Any] = {"lidar": self._lidar_frame} if self._lidar_frame else {}
         if view:
             names |= {"camera": view.header.frame_id, "rectification": view.rectification}
-        self._emit(Pairing(stamp, self._settings.camera, parts, views, place, Axes(world=world, **names), problems))
+        camera, axes = self._settings.camera, Axes(world=world, **names)
+        raw = [
+            side for side in views if is_raw(self._sources[f"{side}_image"].topic, views[side], camera, self._notice)
+        ]
+        self._emit(Pairing(stamp, camera, parts, views, place, axes, problems, raw, self._bit_depth, self._notice))
 
     def _pose(self, view: View | None, odometry: Odometry | None, stamp: int) -> tuple[str, Any]:
         """The world's name and the pose in it. TF comes first where `grid.frame` names the world."""

@@ -1,5 +1,6 @@
 """Rectifying raw images by their CameraInfo."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import cv2
@@ -7,11 +8,28 @@ import numpy as np
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.geometry.camera import Camera
-from ros_road_depth.messages.cameras import View, crop_matrix
+from ros_road_depth.messages.cameras import View, is_from_kitti
+from ros_road_depth.settings import CameraSettings
 from ros_road_depth.support.arrays import Array
 
 # How many coefficients each distortion model has.
 MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
+# What image_proc calls a camera's images before it has rectified them.
+RAW_NAMES = ("image_raw", "image_color", "image_mono")
+
+
+def is_raw(topic: str, view: View, settings: CameraSettings, notice: Callable[[str], None]) -> bool:
+    """A rectified image's CameraInfo keeps its distortion too, so only the settings or the topic's name can tell."""
+    if settings.raw or settings.rectified:
+        return settings.raw
+    if is_from_kitti(view.source) or not (any(view.source.d) or (view.rectification != np.eye(4)).any()):
+        return False
+    if topic.removesuffix("/compressed").endswith(RAW_NAMES):
+        notice(f"{topic} is rectified here, as camera.raw would: if its driver has done that, set camera.rectified")
+        return True
+    if "rect" not in topic:
+        notice(f"{topic} has a distorted lens, and is taken as rectified: set camera.raw if it is not")
+    return False
 
 
 def rectified(image: Array, view: View) -> Array:
@@ -23,7 +41,7 @@ def rectified(image: Array, view: View) -> Array:
             f"camera.raw needs K, and a distortion model out of {', '.join(MODELS)} with its coefficients; "
             f"the CameraInfo has {info.distortion_model!r} with {len(info.d)}"
         )
-    matrix = crop_matrix(info) @ np.reshape(info.k, (3, 3))
+    matrix = view.crop @ np.reshape(info.k, (3, 3))
     maps = _maps(
         info.distortion_model, tuple(matrix.flat), tuple(info.d), tuple(view.rectification[:3, :3].flat), view.camera
     )

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -21,24 +20,21 @@ JUMP = 1_000_000_000
 class Source(SimpleFilter):
     """Nothing waits for a source that is not `connected`, or for a `standby` before its first match."""
 
-    def __init__(self, connected: bool = True, standby: bool = False) -> None:
+    def __init__(self, connected: bool = True, standby: bool = False, topic: str = "") -> None:
         super().__init__()
-        self.connected, self.standby = connected, standby
+        self.connected, self.standby, self.topic = connected, standby, topic
 
 
 class Stream(Cache):
     """Messages in their order of arrival. One is a partner for the stamps within `tolerance` seconds of its own."""
 
-    def __init__(
-        self, source: Source, tolerance: float = 1e-6, size: int = 12, decode: Callable[[Any], Any] | None = None
-    ) -> None:
-        self.source, self.tolerance, self._decode = source, tolerance, decode
+    def __init__(self, source: Source, tolerance: float = 1e-6, size: int = 12) -> None:
+        self.source, self.tolerance = source, tolerance
         self.alive, self.delay, self.heard_at, self.missed = not source.standby, FIRST_DELAY, -math.inf, False
         self.stamps: deque[int] = deque(maxlen=9)
         super().__init__(source, size)
 
     def add(self, message: Any) -> None:
-        message = self._decode(message) if self._decode else message
         self.stamps.append(stamp_of(message))
         super().add(message)
 

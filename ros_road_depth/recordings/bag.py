@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,8 +16,11 @@ from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.messages.assembly import Pairing, noting
 from ros_road_depth.messages.cameras import decode_info
+from ros_road_depth.messages.clouds import decode_cloud
 from ros_road_depth.messages.extrinsics import Extrinsics
+from ros_road_depth.messages.frame_names import is_world
 from ros_road_depth.messages.headers import stamp_of
+from ros_road_depth.messages.origin import Origins
 from ros_road_depth.messages.pairing import FramePairer
 from ros_road_depth.messages.streams import Source
 from ros_road_depth.messages.topics import INPUTS, SENSOR_OF
@@ -25,6 +28,7 @@ from ros_road_depth.recordings.bag_file import BagFile
 from ros_road_depth.recordings.bag_transforms import BagTransforms
 from ros_road_depth.recordings.recording import Entry
 from ros_road_depth.settings import Settings
+from ros_road_depth.support.text import plain
 
 # Seconds of the recording that a late message is waited for, since offline nobody is kept waiting.
 PATIENCE = 1.2
@@ -32,7 +36,10 @@ _log = logging.getLogger(__name__)
 
 
 class Bag:
-    """Only a short window is held in memory. Its length counts the left images, of which a fast camera has spare."""
+    """Only a short window is held in memory. Its length counts the left images, of which a fast camera has spare.
+
+    `tell` hears each notice once.
+    """
 
     sequential = True
 
@@ -45,17 +52,28 @@ class Bag:
         strict: bool = True,
     ) -> None:
         self.file, self._calibration, self._notices = BagFile(path, topics, strict), calibration, set[str]()
+        self.tell: Callable[[str], None] = lambda text: _log.warning(plain(text))
         self._settings = settings.changed({"sync.deadline": max(settings.sync.deadline, PATIENCE)})
 
     def calibration(self) -> Calibration:
         """The LiDAR's pose by the bag's TF, between the frames that its own messages name."""
-        first, transforms = dict[str, Any](), BagTransforms(self.file.static_transforms)
-        for name, _, message in self.file:
+        first, transforms, start = dict[str, Any](), BagTransforms(self.file.static_transforms), None
+        extrinsics = Extrinsics(self._calibration, transforms)
+        for name, written, message in self.file:
+            for transform in message if name == "tf" else ():
+                transforms.add(transform)
             if {"points", "left_info"} <= (first := {name: message} | first).keys():
                 view, lidar_frame = decode_info(first["left_info"]), first["points"].header.frame_id
-                pose = Extrinsics(self._calibration, transforms).lidar_to_camera(lidar_frame, view)
-                return Calibration(pose, lidar_frame=lidar_frame, camera_frame=view.header.frame_id)
-        raise InputError(f"the bag {self.file.path} needs a cloud and a CameraInfo to serve as a calibration")
+                if extrinsics.awaited(lidar_frame, view) is None and written - (start := start or written) < 1e9:
+                    continue
+                if is_world(lidar_frame):
+                    sweep = decode_cloud(first["points"])
+                    lidar_frame = Origins(lambda: extrinsics, self._notice).lidar_of(sweep) or view.header.frame_id
+                names = {"lidar_frame": lidar_frame, "camera_frame": view.header.frame_id}
+                return Calibration(extrinsics.lidar_to_camera(lidar_frame, view), **names, stated=frozenset(names))
+        raise InputError(
+            f"the bag {self.file.path} needs a cloud, a CameraInfo and the TF between them to serve as a calibration"
+        )
 
     def __len__(self) -> int:
         return self.file.frames
@@ -63,7 +81,7 @@ class Bag:
     def __iter__(self) -> Iterator[Entry]:
         """The frames that have a left image."""
         if "left_image" not in self.file.topics:
-            raise InputError(f"the bag {self.file.path} has no Image topic")
+            raise InputError("; ".join([f"the bag {self.file.path} has no Image topic", *self.file.inputs.unread]))
         return self._entries(("lidar", "stereo"), needs_camera=True)
 
     def everything(self, sensors: tuple[str, ...]) -> Iterator[Entry]:
@@ -72,6 +90,8 @@ class Bag:
 
     def _entries(self, sensors: tuple[str, ...], needs_camera: bool) -> Iterator[Entry]:
         damage = list[str]()
+        for text in (*self.file.inputs.notices, *self.file.inputs.unread):
+            self._notice(text)
         for pairing, age in self._pairings(sensors, damage):
             if "left_image" in pairing.parts or not needs_camera:
                 yield Entry(str(pairing.stamp), partial(_load, pairing, age, needs_camera))
@@ -81,7 +101,7 @@ class Bag:
     def _pairings(self, sensors: tuple[str, ...], damage: list[str]) -> Iterator[tuple[Pairing, float]]:
         """Each with the seconds from its stamp to when it was recorded."""
         used = {name for name in self.file.topics if SENSOR_OF.get(name, "camera") in ("camera", *sensors)}
-        sources = {name: Source(connected=name in used) for name in INPUTS}
+        sources = {name: Source(name in used, topic=self.file.topics.get(name, "")) for name in INPUTS}
         transforms, ready, now = BagTransforms(self.file.static_transforms), deque[Pairing](), 0.0
         extrinsics, ages = Extrinsics(self._calibration, transforms), deque[float](maxlen=5)
         pairer = FramePairer(sources, lambda: extrinsics, self._settings, ready.append, self._notice, lambda: now)
@@ -129,7 +149,7 @@ class Bag:
     def _notice(self, text: str) -> None:
         if text not in self._notices:
             self._notices.add(text)
-            _log.warning(text)
+            self.tell(text)
 
 
 def _load(pairing: Pairing, age: float, needs_camera: bool) -> Frame:

@@ -6,14 +6,31 @@ import struct
 import sys
 from pathlib import Path
 
+import yaml
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
 _MAGIC = b"\x89MCAP0\r\n"
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _FOOTER, _DATA_END = 0x02, 0x0F
 _log = logging.getLogger(__name__)
+
+
+def has_usable_metadata(folder: Path) -> bool:
+    """A recorder that lost power leaves no metadata.yaml or an empty one, and some leave its storage id blank."""
+    try:
+        with (folder / "metadata.yaml").open("rb") as file:
+            return bool(yaml.safe_load(file)["rosbag2_bagfile_information"]["storage_identifier"])
+    except (OSError, yaml.YAMLError, KeyError, TypeError):
+        return False
+
+
+def uncompressed(message: bytes) -> bytes:
+    """Without its metadata, only their first bytes tell that a bag's messages were compressed one by one."""
+    return zstd.decompress(message) if message[: len(_ZSTD)] == _ZSTD else message
 
 
 def readable(path: Path, scratch: Path) -> Path:

@@ -22,6 +22,11 @@ class BagTransforms:
         self.static = {transform.child_frame_id.lstrip("/"): transform for transform in static}
         self._moving: dict[str, list[Any]] = {}
 
+    @property
+    def frames(self) -> set[str]:
+        links = [*self.static.values(), *(history[-1] for history in self._moving.values())]
+        return {name.lstrip("/") for link in links for name in (link.child_frame_id, link.header.frame_id)}
+
     def add(self, transform: Any) -> None:
         history, stamp = self._moving.setdefault(transform.child_frame_id.lstrip("/"), []), stamp_of(transform)
         del history[bisect_left(history, stamp, key=stamp_of) :]

@@ -108,8 +108,20 @@ def _stamp_of(stamps: list[int], name: str) -> int | None:
 
 
 def read_velodyne(path: Path) -> Array:
-    count, remainder = divmod(path.stat().st_size, 16)
-    if remainder:
-        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of 16 bytes")
-    check_point_count(count)
-    return np.fromfile(path, "<f4").reshape(count, 4)[:, :3]
+    """KITTI has four floats a point, and folders in its style may have five."""
+    size = path.stat().st_size
+    widths = [width for width in (4, 5) if size % (4 * width) == 0]
+    if not widths:
+        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of 16 or 20 bytes")
+    check_point_count(size // (4 * widths[-1]))
+    values = np.fromfile(path, "<f4")
+    contrasts = {width: _column_contrast(values.reshape(-1, width)) for width in widths}
+    if widths == [5] and contrasts[5] < 0.05:
+        raise InputError(f"{path} is cut off: its size is no multiple of 16 bytes, and its points are not of 20")
+    return values.reshape(-1, max(widths, key=contrasts.__getitem__))[:, :3]
+
+
+def _column_contrast(points: Array) -> float:
+    """Read at the wrong width, each column is the same mixture of all fields."""
+    sizes = np.log1p(np.abs(np.nan_to_num(points[:2000])))
+    return float(np.ptp(sizes.mean(axis=0))) if len(points) else 0.0

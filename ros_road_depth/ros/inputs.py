@@ -56,8 +56,7 @@ class Input(Source):
     """A message_filters source. `receive` gets each message, and passes on what it makes of it."""
 
     def __init__(self, node: Node, topic: str, kind: type, receive: Callable[["Input", Any], None], depth: int) -> None:
-        super().__init__(connected=False)
-        self.topic = node.resolve_topic_name(topic)
+        super().__init__(connected=False, topic=node.resolve_topic_name(topic))
         self._node, self._name, self._kind, self._receive, self._depth = node, topic, kind, receive, depth
         self._subscription: Any = None
         self._policies = (True, False)

@@ -26,13 +26,16 @@ class TfLookup:
     def __init__(self, node: Node) -> None:
         self._buffer, self._earlier, self._jumped_at = Buffer(), Buffer(), -LOOP_SECONDS
         self._stamps: dict[str, int] = {}
+        self.frames = set[str]()
         self._listener = TransformListener(self, node)
 
     def set_transform_static(self, transform: TransformStamped, authority: str) -> None:
+        self.frames.update((transform.child_frame_id, transform.header.frame_id))
         for buffer in (self._buffer, self._earlier):
             buffer.set_transform_static(transform, authority)
 
     def set_transform(self, transform: TransformStamped, authority: str) -> None:
+        self.frames.update((transform.child_frame_id, transform.header.frame_id))
         if stamp_of(transform) < self._stamps.get(transform.child_frame_id, 0) - MAX_GAP:
             self._buffer, self._earlier, self._jumped_at = self._earlier, self._buffer, time.monotonic()
             self._buffer.clear()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -24,6 +24,7 @@ from ros_road_depth.support.kernels import kernel
 
 # Below this, matching noise is as large as the disparity itself.
 MIN_DISPARITY = 1.0
+_vehicle_of = lru_cache(maxsize=1)(Vehicle)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Disparity:
         """A stereo camera's own depth image, which stands in for the stereo stage."""
         depth = depth_for(camera, depth)
         camera.check_fits(depth, "depth image")
+        if (vehicle := _vehicle_of(settings.vehicle)).in_view:
+            depth = vehicle.erase(depth.copy(), camera)
         return cls.from_depth(depth, camera.fx * settings.fusion.camera_baseline)
 
     @cached_property

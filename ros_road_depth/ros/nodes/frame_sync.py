@@ -72,7 +72,7 @@ class FrameSync(StageNode):
             return self.input(topic, kind, self._stamped, lambda: True, depth=10)
         if name == "odom":
             return self.input(topic, kind, self._stamped, depth=50)
-        kind = picture_type(self.resolve_topic_name(topic)) if name.endswith("image") else kind
+        kind = picture_type(self.resolve_topic_name(topic)) if name.endswith(("image", "depth")) else kind
         sensor, output = _ON_DEMAND.get(name, ("", ""))
         return self.input(
             topic, kind, self._stamped, (lambda: sensor in self.sensors and self.wanted(output)) if sensor else None

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import process_variables
 from ros_road_depth.settings import SENSORS
+from ros_road_depth.support.text import plain
 from ros_road_depth.tools.cli import options
 from ros_road_depth.tools.doctor.command import Checked
 from ros_road_depth.tools.doctor.install import Finding, check_install, has_ros_install
@@ -25,7 +26,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     errors = 0
     for finding in _findings(arguments):
-        print(f"{finding.level:<8}{finding.text}", flush=True)
+        print(f"{finding.level:<8}{plain(finding.text)}", flush=True)
         errors += finding.level == "error"
     return int(errors > 0)
 
@@ -48,7 +49,8 @@ def _findings(arguments: argparse.Namespace) -> Iterator[Finding]:
 
 def _check_recording(arguments: argparse.Namespace, name: str) -> Iterator[Finding]:
     from ros_road_depth.recordings.bag import Bag
-    from ros_road_depth.tools.doctor.recording import check_frames, check_stamps, sensors_in
+    from ros_road_depth.tools.doctor.recording import check_frames, sensors_in
+    from ros_road_depth.tools.doctor.stamps import check_stamps
 
     recording, settings = options.recording_of(arguments, name), options.settings_of(arguments)
     present, chosen = sensors_in(recording), options.sensors_of(arguments)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import LIBRARY_VARIABLES
+from ros_road_depth.support.text import plain
 from ros_road_depth.tools.cli import (
     bench,
     compare,
@@ -70,7 +71,7 @@ def guarded(execute: Callable[[argparse.Namespace], int], arguments: argparse.Na
     except KeyboardInterrupt:
         return 130
     except (InputError, OSError) as error:
-        message = str(error)
+        message = "\n  ".join(map(plain, str(error).split("\n")))
     except ModuleNotFoundError as error:
         extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
         if extra is None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,22 @@ from typing import Any
 import rclpy
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo
 
 from ros_road_depth.messages.outputs import FRAME_OUTPUTS
-from ros_road_depth.recordings.bag_topics import find_inputs, message_type
+from ros_road_depth.recordings.bag_topics import Inputs, message_type
 from ros_road_depth.recordings.bag_writer import new_bag
+from ros_road_depth.recordings.livox import LIVOX_TYPES
+from ros_road_depth.recordings.unread import unread_sensors
 from ros_road_depth.ros.inputs import Input
 from ros_road_depth.ros.spin import ros_session
 from ros_road_depth.ros.topology import NODES
 from ros_road_depth.tools.doctor.install import Finding
 
-DISCOVERY_SECONDS, QUIET_SECONDS, RECORDING_SECONDS = 10.0, 2.5, 3.0
+DISCOVERY_SECONDS, QUIET_SECONDS, RECORDING_SECONDS = 10.0, 2.5, 4.0
 
 
-def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
+def record_rig(given: Mapping[str, str], path: Path, seconds: float = RECORDING_SECONDS) -> Iterator[Finding]:
     with ros_session([]), new_bag(path) as bag:
         node = Node("road_depth_doctor")
         drivers = _discover(node)
@@ -30,7 +33,14 @@ def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
         def keep(topic: str, message: Any) -> None:
             bag.write(topic, message, time.time_ns())
 
-        for name, topic in find_inputs({t: driver.topic_type for t, driver in drivers.items()}, given).items():
+        types = {topic: driver.topic_type for topic, driver in drivers.items()}
+        # Livox's own message can be read only from a bag.
+        inputs = Inputs(
+            {t: kind for t, kind in types.items() if kind not in LIVOX_TYPES}, given, cache(partial(_next_info, node))
+        )
+        yield from (Finding("warning", text) for text in inputs.notices)
+        yield from (Finding("error", text) for text in unread_sensors(types, inputs.topics))
+        for name, topic in inputs.topics.items():
             kind = message_type(name, drivers[topic].topic_type)
             Input(node, topic, kind, lambda source, message: keep(source.topic, message), 10).update(wanted=True)
             if drivers[topic].qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT and name.endswith(
@@ -46,9 +56,17 @@ def record_rig(given: Mapping[str, str], path: Path) -> Iterator[Finding]:
             latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             node.create_subscription(TFMessage, "/tf_static", partial(keep, "/tf_static"), latched)
             node.create_subscription(TFMessage, "/tf", partial(keep, "/tf"), 100)
-        end = time.monotonic() + RECORDING_SECONDS
+        end = time.monotonic() + seconds
         while time.monotonic() < end:
             rclpy.spin_once(node, timeout_sec=0.1)
+
+
+def _next_info(node: Node, topic: str) -> CameraInfo | None:
+    heard, end = list[CameraInfo](), time.monotonic() + QUIET_SECONDS
+    Input(node, topic, CameraInfo, lambda _, message: heard.append(message), 1).update(wanted=True)
+    while not heard and time.monotonic() < end:
+        rclpy.spin_once(node, timeout_sec=0.1)
+    return next(iter(heard), None)
 
 
 def _discover(node: Node) -> dict[str, Any]:

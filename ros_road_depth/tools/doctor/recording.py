@@ -1,7 +1,5 @@
-"""Rates, stamps and calibration, from the first seconds of a recording."""
+"""Sensors, ground and calibration, from the first seconds of a recording."""
 
-import statistics
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -9,53 +7,15 @@ from pathlib import Path
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.health.agreement import FRAMES
-from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.topics import SENSOR_OF
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.bag import Bag
-from ros_road_depth.recordings.bag_file import BagFile
 from ros_road_depth.recordings.recording import Recording
 from ros_road_depth.recordings.sources import entries_for
 from ros_road_depth.settings import Settings
 from ros_road_depth.support.files import write_png
 from ros_road_depth.support.pictures import returns_over_image
 from ros_road_depth.tools.doctor.install import Finding
-
-SECONDS = 5
-# More than transport and the length of a sweep explain.
-OTHER_CLOCK_SECONDS = 0.25
-
-
-def check_stamps(bag: BagFile, settings: Settings) -> Iterator[Finding]:
-    seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    start = None
-    for name, written, message in bag:
-        if name == "tf":
-            continue
-        if written - (start := start or written) > SECONDS * 1e9:
-            break
-        seen[name].append((written / 1e9, (stamp_of(message) - written) / 1e9))
-    leads = {name: statistics.median(lead for _, lead in times) for name, times in seen.items()}
-    for name, topic in bag.topics.items():
-        span = seen[name][-1][0] - seen[name][0][0] if seen[name] else 0
-        offset = (
-            leads.get(name, 0)
-            - leads.get("left_image", leads.get(name, 0))
-            + settings.sync.lidar_offset * (name == "points")
-        )
-        if not seen[name]:
-            yield Finding("warning", f"{topic} is silent for the first {SECONDS} s")
-        elif abs(offset) > OTHER_CLOCK_SECONDS and not name.endswith("info"):
-            fix = (
-                f"set sync.lidar_offset to {settings.sync.lidar_offset - offset:.3f}"
-                if name == "points"
-                else "share one clock"
-            )
-            yield Finding("error", f"the stamps of {topic} are {offset:+.3f} s from the left image's: {fix}")
-        else:
-            yield Finding(
-                "ok", f"{name}: {topic}, " + (f"{(len(seen[name]) - 1) / span:.1f} Hz" if span else "sent once")
-            )
 
 
 def sensors_in(recording: Recording) -> set[str]:
@@ -72,7 +32,9 @@ def check_frames(
     recording: Recording, settings: Settings, sensors: tuple[str, ...], picture: Path
 ) -> Iterator[Finding]:
     pipeline, findings = Pipeline(settings, sensors=sensors), {}
-    agreement = pipeline.depth_watch.agreement
+    agreement, notices = pipeline.depth_watch.agreement, list[str]()
+    if isinstance(recording, Bag):
+        recording.tell = notices.append
     for entry in islice(entries_for(recording, sensors), 3 * FRAMES):
         try:
             frame = entry.load()
@@ -90,6 +52,8 @@ def check_frames(
             findings["ground"] = Finding(
                 "ok", f"the camera is {result.road.ground.camera_height:.2f} m above the ground"
             )
+    unread = recording.file.inputs.unread if isinstance(recording, Bag) else []
+    yield from (Finding("error" if text in unread else "warning", text) for text in notices)
     yield from findings.values()
     if agreement.warning:
         yield Finding("error", agreement.warning)

@@ -16,7 +16,7 @@ from ros_road_depth.frame import MAX_GAP
 from ros_road_depth.geometry.calibration import Calibration
 from ros_road_depth.messages.frames import INPUT_TYPES, calibration_of, input_messages
 from ros_road_depth.messages.headers import header_at, stamp_of
-from ros_road_depth.messages.images import decode_picture, image_message, picture_type
+from ros_road_depth.messages.images import decode_depth, decode_picture, image_message, picture_type
 from ros_road_depth.messages.poses import static_transform
 from ros_road_depth.recordings.bag import Bag
 from ros_road_depth.recordings.recording import PERIOD, Recording
@@ -98,7 +98,7 @@ class Player:
         return self._senders.get(name, lambda _: None)
 
     def _kind(self, name: str) -> type:
-        compressed = isinstance(self._recording, Bag) and name.endswith("image")
+        compressed = isinstance(self._recording, Bag) and name.endswith(("image", "depth"))
         return picture_type(self._topics[name]) if compressed else INPUT_TYPES[name]
 
     def _records(self) -> Iterator[Record]:
@@ -110,7 +110,8 @@ class Player:
             for name, written, message in bag.file:
                 try:
                     if isinstance(message, CompressedImage) and self._kind(name) is not CompressedImage:
-                        message = image_message(decode_picture(message), message.header)
+                        decode = decode_depth if name == "depth" else decode_picture
+                        message = image_message(decode(message), message.header)
                 except InputError as error:
                     self._fail(str(written), str(error))
                 else:
