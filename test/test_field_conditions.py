@@ -113,6 +113,6 @@ def test_a_knock_of_one_degree_is_noticed_and_a_healthy_drive_is_not(data, pipel
     for index, entry in enumerate(open_recording(str(data / "kitti_raw/2011_09_26/2011_09_26_drive_0009_sync"))):
         frame = entry.load()
         lidar = pipeline.lidar(frame.scan, knock @ frame.lidar_to_camera, frame.camera, frame.motion)
-        agreement.add(frame.camera, lidar, pipeline.stereo(frame.left, frame.right, frame.rig))
+        agreement.add(frame, lidar, pipeline.stereo(frame.left, frame.right, frame.rig))
         if index >= FRAMES - 1:
             assert warning in agreement.warning if warning else agreement.warning is None

@@ -20,7 +20,7 @@ from ros_road_depth.messages.rectification import rectified
 from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.recordings.bag_repair import zstd
-from ros_road_depth.recordings.bag_topics import find_inputs
+from ros_road_depth.recordings.bag_topics import Inputs
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.sources import open_calibration, open_recording
 from ros_road_depth.support.files import read_image
@@ -134,10 +134,11 @@ def test_doctor_names_conflicting_packages():
     assert [finding.text.split()[0] for finding in findings] == ["onnxruntime", "NumPy"]
 
 
-def test_raw_velodyne_packets_get_the_command_that_decodes_them(caplog):
+def test_raw_velodyne_packets_get_the_command_that_decodes_them():
     types = {"/image": "sensor_msgs/msg/Image", "/camera_info": "sensor_msgs/msg/CameraInfo"}
-    assert "points" not in find_inputs(types | {"/velodyne_packets": "velodyne_msgs/msg/VelodyneScan"}, {})
-    assert "velodyne_transform_node" in caplog.text
+    inputs = Inputs(types | {"/velodyne_packets": "velodyne_msgs/msg/VelodyneScan"}, {}, lambda _: None)
+    assert "points" not in inputs.topics
+    assert "velodyne_transform_node" in inputs.unread[0]
 
 
 def test_a_stamp_that_comes_again_is_named_and_overwrites_nothing(frame, tmp_path, capsys):

@@ -1,5 +1,6 @@
 """Rigid transforms as 4x4 matrices. `a_to_b` turns coordinates in frame a into coordinates in frame b."""
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,6 +13,15 @@ def rigid(rotation: ArrayLike = ((1, 0, 0), (0, 1, 0), (0, 0, 1)), translation: 
     transform[:3, :3] = np.reshape(rotation, (3, 3))
     transform[:3, 3] = translation
     return transform
+
+
+def turned(degrees: ArrayLike) -> Array:
+    """About x, y and z, as one rotation vector."""
+    return rigid(cv2.Rodrigues(np.radians(np.asarray(degrees, float)))[0])
+
+
+def degrees_of(transform: Array) -> Array:
+    return np.degrees(cv2.Rodrigues(transform[:3, :3])[0].ravel())
 
 
 # From x forward, y left and z up to a level camera's axes.

@@ -39,7 +39,7 @@ class FreezeWatch:
                 self._prints[name], self._changed_at[name] = fingerprint, frame.stamp
         ages = {name: frame.stamp - self._changed_at[name] for name in prints}
         if ages.get("scan") == 0 and frame.camera:
-            self._view_of_sweep = _thumbnail(frame.left)
+            self._view_of_sweep = thumbnail(frame.left)
         return [name for name, age in ages.items() if age >= FROZEN and self._should_have_changed(name, ages, frame)]
 
     def _should_have_changed(self, name: str, ages: dict[str, int], frame: Frame) -> bool:
@@ -54,7 +54,7 @@ class FreezeWatch:
         """At rest an old sweep is still true, until the camera sees something move."""
         if not frame.camera or self._view_of_sweep is None:
             return False
-        return bool(cv2.absdiff(_thumbnail(frame.left), self._view_of_sweep).max() > VISIBLE_CHANGE)
+        return bool(cv2.absdiff(thumbnail(frame.left), self._view_of_sweep).max() > VISIBLE_CHANGE)
 
 
 def _fingerprint(values: Array) -> int:
@@ -62,6 +62,6 @@ def _fingerprint(values: Array) -> int:
     return zlib.crc32(values[:: max(len(values) // rows, 1)].tobytes())
 
 
-def _thumbnail(image: Array) -> Array:
+def thumbnail(image: Array) -> Array:
     sampled = cv2.resize(image, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]), interpolation=cv2.INTER_NEAREST)
     return cv2.resize(sampled, THUMBNAIL, interpolation=cv2.INTER_AREA)

@@ -106,7 +106,7 @@ class DepthWatch(_Watch):
     def __call__(
         self, frame: Frame, evidence: Evidence, lidar: LidarDepth | None, stereo: Disparity | None
     ) -> Evidence:
-        if self._starts_afresh(frame) or not (lidar and stereo):
+        if self._starts_afresh(frame):
             self.agreement.forget()
         for sensor, depth in (("lidar", lidar), ("stereo", stereo)):
             if sensor in evidence.sensors and not depth:
@@ -116,8 +116,8 @@ class DepthWatch(_Watch):
         depth = lidar.dense if lidar else stereo.depth if stereo else None
         if depth is not None and (fault := fault_of_mounting(depth, frame.camera)):
             evidence = evidence.doubting(fault)
-        if lidar and stereo:
-            self.agreement.add(frame.camera, lidar, stereo)
+        if lidar:
+            self.agreement.add(frame, lidar, stereo)
         return evidence.doubting(warning) if (warning := self.agreement.warning) else evidence
 
     def _judge_stereo(self, frame: Frame, stereo: Disparity, evidence: Evidence) -> Evidence:

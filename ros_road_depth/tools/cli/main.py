@@ -13,6 +13,7 @@ from ros_road_depth.ros.environment import LIBRARY_VARIABLES
 from ros_road_depth.support.text import plain
 from ros_road_depth.tools.cli import (
     bench,
+    calibrate,
     compare,
     convert,
     demo,
@@ -36,6 +37,7 @@ COMMANDS = {
     "bench": bench,
     "compare": compare,
     "doctor": doctor,
+    "calibrate": calibrate,
     "train": train,
     "export": export,
     "import": importing,

@@ -1,0 +1,1 @@
+"""Refining the LiDAR-to-camera transform from a drive, with no target."""
