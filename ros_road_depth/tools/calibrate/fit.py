@@ -22,8 +22,8 @@ BIASES = {
 }
 # The uncertainty past which a value is not determined.
 LOOSEST = np.array([0.5, 0.5, 0.5, 0.1, 0.1, 0.15, 0.03, 0, 0])
-# Standard deviations by which a tape or a clock must be wrong to be overruled.
-SIGNIFICANT = 2.5
+# Standard deviations by which what was given must be wrong to be overruled.
+SIGNIFICANT = 2.0
 # Metres a second from which a shift along the way is put down to the clocks.
 MOVING = 2.0
 
@@ -50,7 +50,7 @@ class Fit:
 
     @property
     def improves(self) -> bool:
-        return bool((np.abs(self.applied) > self.spread)[:TIME].any())
+        return bool((np.abs(self.applied) > SIGNIFICANT * self.spread)[:TIME].any())
 
     @property
     def pose(self) -> Array:
@@ -72,7 +72,8 @@ def fit(shots: Sequence[Shot], given: Array, settings: Settings) -> Fit:
     proved = [entry for entry in free[len(TURN) :] if Fit(given, loose, spread, ()).applied[entry]]
     found[proved] = loose[proved]
     turn = _estimate(scores, found, TURN)
-    loose[TURN], spread[TURN] = turn.values, turn.spread
+    # The shifts that stay as given may be a little wrong, and the turn then makes up for them.
+    loose[TURN], spread[TURN] = turn.values, np.hypot(turn.spread, (turn.values - loose[TURN]) / 2)
     result = Fit(given, loose, spread, sorted(scores))
     if doubt := why_not_trusted(scene, loose * np.isin(np.arange(len(loose)), [*TURN, *proved])):
         raise InputError(doubt)

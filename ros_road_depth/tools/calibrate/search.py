@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ros_road_depth.health.agreement import LEAST_AGREEMENT
 from ros_road_depth.health.turns import Peak, turn_scores
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.tools.calibrate.climb import climb
@@ -11,8 +10,8 @@ from ros_road_depth.tools.calibrate.scene import Scene
 
 # Degrees by which the outlines' own best turn may differ from a fit that they confirm.
 SAME_TURN = np.array([1.0, 1.0, 2.5])
-# The share of tracked corners whose depth must agree with the LiDAR's, where nothing else confirms a fit.
-TRACKS_AGREE = 0.5
+# How well the LiDAR's depth must agree with each cue's, where the outlines cannot confirm a fit.
+LEAST_SHARES = {"stereo": 0.35, "motion": 0.55}
 
 
 def _peak(scene: Scene) -> Peak:
@@ -20,10 +19,10 @@ def _peak(scene: Scene) -> Peak:
 
 
 def rough_turn(scene: Scene) -> Array:
-    """Outlines are searched far and wide. Depth, where there is any, chooses between their turn and none."""
+    """Outlines are searched far and wide. Stereo chooses between their turn and none, and so may the tracks."""
     starts, scores = [np.zeros(len(STEPS)), np.zeros(len(STEPS))], scene.scores()
-    starts[0][TURN] = _peak(scene).turn
-    if not (depth := scores.get("stereo") or scores.get("motion")):
+    starts[0][TURN] = (peak := _peak(scene)).turn
+    if not (depth := scores.get("stereo") or (not peak.is_clear and scores.get("motion"))):
         return starts[0]
     for size in (8, 3):
         starts = [*starts, *(climb(depth, start, TURN, size * STEPS).values for start in starts[-2:])]
@@ -35,7 +34,7 @@ def why_not_trusted(scene: Scene, correction: Array) -> str | None:
     peak = _peak(scene)
     if peak.is_clear and (np.abs(scene.turn + peak.turn - correction[TURN]) < SAME_TURN).all():
         return None
-    if scene.share("stereo", correction) > LEAST_AGREEMENT or scene.share("motion", correction) > TRACKS_AGREE:
+    if any(scene.share(cue, correction) > least for cue, least in LEAST_SHARES.items()):
         return None
     return (
         "no turn within 10° makes the LiDAR fit the images clearly: check the rough calibration's axes, and record "
