@@ -7,6 +7,7 @@ import numpy as np
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.transforms import degrees_of, turned
 from ros_road_depth.health.disparities import closeness, look_up, returns_in
+from ros_road_depth.health.outlines import ring_gap
 from ros_road_depth.health.turns import Peak, turn_scores
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.stereo.stage import Disparity
@@ -36,6 +37,7 @@ class Agreement:
         self._scores, self._looks = deque[Array](maxlen=FRAMES), deque[Array](maxlen=LOOKS)
         self._looked_at, self._rectification = -self.period, np.zeros(3)
         self._peak: Peak | None = None
+        self._ring_gap = 0.0
 
     def add(self, frame: Frame, lidar: LidarDepth, stereo: Disparity | None) -> None:
         self._rectification = degrees_of(frame.axes.rectification)
@@ -53,6 +55,7 @@ class Agreement:
                 self._looks.clear()
             self._looks.append(turn_scores(frame.left, lidar.dense, frame.camera))
             self._looked_at, self._peak = frame.stamp, Peak.of(self._looks)
+            self._ring_gap = ring_gap(lidar, frame.camera)
 
     @property
     def share(self) -> float | None:
@@ -61,8 +64,8 @@ class Agreement:
 
     @property
     def confirmed(self) -> bool:
-        """No warning is not yet a confirmation: the scene may have nothing to judge by."""
-        return not self.doubt and (bool(self._scores) or bool(self._peak and self._peak.is_clear))
+        """By the outlines. No warning is not yet a confirmation: the scene may have nothing to judge by."""
+        return not self.doubt and bool(self._peak and self._peak.is_clear)
 
     @property
     def warning(self) -> str | None:
@@ -73,7 +76,11 @@ class Agreement:
     def doubt(self) -> str | None:
         """What the warning would be, however few frames there were."""
         if not self._scores:
-            return self._named("the image's edges", self._peak.turn) if self._peak and self._peak.is_elsewhere else None
+            return (
+                self._named("the image's edges", self._peak.turn)
+                if self._peak and self._peak.is_elsewhere(self._ring_gap)
+                else None
+            )
         misses = 1 - np.mean(self._scores, axis=0)
         if misses.min() < (1 - BETTER) * misses[0]:
             return self._named("stereo", TURNS[misses.argmin()])

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ros_road_depth.geometry.camera import Camera
+from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.support.arrays import Array
 
 # Inverse depth falls by this share at an outline, and by less than SMOOTH of that fall beside it.
@@ -48,7 +49,8 @@ def panorama_of(camera: Camera, degrees: float) -> Panorama:
         u, v = camera.fx * np.tan(bearing), camera.fy * np.tan(elevation) / np.cos(bearing)
         return np.dstack([u + camera.cx, v + camera.cy]).astype(np.float32)
 
-    return Panorama((first[0], first[1]), step, pixels(1), cv2.convertMaps(pixels(2), None, cv2.CV_16SC2))
+    across, down = cv2.split(pixels(2))
+    return Panorama((first[0], first[1]), step, pixels(1), cv2.convertMaps(across, down, cv2.CV_16SC2))
 
 
 def image_edges(image: Array, panorama: Panorama) -> list[Array]:
@@ -72,6 +74,15 @@ def depth_edges(depth: Array, panorama: Panorama) -> list[Array]:
     """N x 3 (column, row, the nearer depth) where the depth jumps to the next column, and to the next row."""
     inverse = 1 / cv2.remap(depth, panorama.pixels, None, cv2.INTER_NEAREST, None, cv2.BORDER_CONSTANT, np.nan)
     return [_jumps(inverse), _jumps(np.ascontiguousarray(inverse.T))[:, [1, 0, 2]]]
+
+
+def ring_gap(lidar: LidarDepth, camera: Camera) -> float:
+    """Degrees from ring to ring, by how many cross a few bands of the image that are half a degree wide."""
+    width, starts = round(camera.fx / 115) + 1, np.linspace(0.1, 0.9, 5) * camera.width
+    bands = [slice(start, start + width) for start in starts.astype(int)]
+    rings = sum(np.count_nonzero(np.diff((lidar.sparse[:, band] > 0).any(axis=1))) for band in bands) / 2
+    rows = sum(np.count_nonzero(lidar.dense[:, band.start] > 0) for band in bands)
+    return float(np.degrees(rows / max(rings, 1) / camera.fy))
 
 
 def _jumps(inverse: Array) -> Array:

@@ -113,8 +113,8 @@ class DepthWatch(_Watch):
                 evidence = evidence.without(sensor, f"{sensor} sent data, but gave no depth")
         if stereo:
             evidence = self._judge_stereo(frame, stereo, evidence)
-        depth = lidar.dense if lidar else stereo.depth if stereo else None
-        if depth is not None and (fault := fault_of_mounting(depth, frame.camera)):
+        measured = lidar.dense if lidar else stereo.depth if stereo else None
+        if measured is not None and (fault := fault_of_mounting(measured, frame.camera)):
             evidence = evidence.doubting(fault)
         if lidar:
             self.agreement.add(frame, lidar, stereo)

@@ -21,6 +21,8 @@ MOST_OUTLINES = 300
 CLEAR, MARGIN = 6.0, 0.5
 # Both are this much higher for a single view, and less so as the views change.
 FEW_VIEWS = 2.0
+# Rings that are over so many degrees apart misplace the tops of objects, so each degree more adds to both.
+CLOSE_RINGS, SPARSE_RINGS = 0.8, 1.5
 # The turns that pass for the calibration itself, since a beam's width makes objects seem larger.
 _AS_GIVEN = len(ROLLS) // 2, slice(REACH - 2, REACH + 3), slice(REACH - 1, REACH + 2)
 
@@ -59,9 +61,9 @@ class Peak:
     def is_clear(self) -> bool:
         return self.height > CLEAR + self.allowance
 
-    @property
-    def is_elsewhere(self) -> bool:
-        return self.is_clear and self.height - self.as_given > MARGIN + self.allowance
+    def is_elsewhere(self, ring_gap: float) -> bool:
+        allowance = self.allowance + SPARSE_RINGS * max(ring_gap - CLOSE_RINGS, 0)
+        return self.height > CLEAR + allowance and self.height - self.as_given > MARGIN + allowance
 
 
 @kernel

@@ -16,7 +16,8 @@ PLENTY, NONE = 0.3, 0.02
 def fault_of_mounting(depth: Array, camera: Camera) -> str | None:
     """A plane's inverse depth rises towards its side of the image by one over its distance."""
     inverse = 1 / cv2.resize(depth, GRID, interpolation=cv2.INTER_NEAREST)
-    down, right = np.gradient(inverse, camera.height / camera.fy / GRID[1], camera.width / camera.fx / GRID[0])
+    down = np.gradient(inverse, camera.height / camera.fy / GRID[1], axis=0)
+    right = np.gradient(inverse, camera.width / camera.fx / GRID[0], axis=1)
     measured = max(np.isfinite(down + right).sum(), inverse.size // 10)
 
     def share(towards: Array, across: Array) -> float:

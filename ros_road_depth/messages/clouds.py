@@ -30,12 +30,6 @@ class Sweep:
     scan: Scan
     timed: bool
 
-    def sample(self, transform: Array, count: int = 2000) -> Array:
-        """About `count` of its returns, in other axes."""
-        # An odd step does not keep to the same few rings of a cloud that lists them in turn.
-        points = self.scan.points[:: len(self.scan.points) // count | 1]
-        return _moved(points[np.isfinite(points).all(axis=1) & points[:, :3].any(axis=1)], transform)
-
     def moved(self, transform: Array, frame: str) -> "Sweep":
         """Missing returns that were zero become NaN, or they would pass for returns at the old origin."""
         points = _moved(self.scan.points, transform)
@@ -44,7 +38,7 @@ class Sweep:
 
     def facing(self, lidar_to_camera: Array) -> "Sweep":
         """With its header stamped at when the beams faced the camera's way."""
-        x, _, z, times = self.sample(lidar_to_camera).T
+        x, _, z, times = sample_of(self.scan, lidar_to_camera).T
         ahead = times[np.abs(x) < 0.5 * z]
         if not len(ahead):
             return self
@@ -56,6 +50,13 @@ class Sweep:
         points = self.scan.points.copy()
         points[:, 3] += (self.stamp - stamp) / 1e9
         return Scan(points)
+
+
+def sample_of(scan: Scan, transform: Array, count: int = 2000) -> Array:
+    """About `count` of its returns, in other axes."""
+    # An odd step does not keep to the same few rings of a cloud that lists them in turn.
+    points = scan.points[:: len(scan.points) // count | 1]
+    return _moved(points[np.isfinite(points).all(axis=1) & points[:, :3].any(axis=1)], transform)
 
 
 def _moved(points: Array, transform: Array) -> Array:

@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 
 from ros_road_depth.errors import InputError
 from ros_road_depth.messages.cameras import View
-from ros_road_depth.messages.clouds import Sweep
+from ros_road_depth.messages.clouds import Sweep, sample_of
 from ros_road_depth.messages.extrinsics import Extrinsics
 from ros_road_depth.messages.frame_names import is_lidar, is_no_sensor, is_world, same_frame
 from ros_road_depth.support.arrays import Array
@@ -73,6 +73,7 @@ class Origins:
     def _ring_sharpness(self, sweep: Sweep, frame: str) -> float:
         """Only from its own origin do a LiDAR's returns lie at a few elevations."""
         given, extrinsics = sweep.header.frame_id, self._extrinsics()
-        x, y, z = sweep.sample(np.eye(4) if frame == given else extrinsics.link(given, frame, sweep.stamp))[:, :3].T
+        to_frame = np.eye(4) if frame == given else extrinsics.link(given, frame, sweep.stamp)
+        x, y, z = sample_of(sweep.scan, to_frame)[:, :3].T
         counts = np.unique(np.rint(np.arctan2(z, np.hypot(x, y)) / ELEVATION_STEP), return_counts=True)[1]
         return float(counts @ np.log(counts))

@@ -18,13 +18,17 @@ MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
 RAW_NAMES = ("image_raw", "image_color", "image_mono")
 
 
+def is_named_raw(topic: str) -> bool:
+    return topic.removesuffix("/compressed").endswith(RAW_NAMES)
+
+
 def is_raw(topic: str, view: View, settings: CameraSettings, notice: Callable[[str], None]) -> bool:
     """A rectified image's CameraInfo keeps its distortion too, so only the settings or the topic's name can tell."""
     if settings.raw or settings.rectified:
         return settings.raw
     if is_from_kitti(view.source) or not (any(view.source.d) or (view.rectification != np.eye(4)).any()):
         return False
-    if topic.removesuffix("/compressed").endswith(RAW_NAMES):
+    if is_named_raw(topic):
         notice(f"{topic} is rectified here, as camera.raw would: if its driver has done that, set camera.rectified")
         return True
     if "rect" not in topic:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ros_road_depth.geometry.scan import Scan
-from ros_road_depth.messages.clouds import Sweep
+from ros_road_depth.messages.clouds import Sweep, sample_of
 from ros_road_depth.messages.headers import header_at, stamp_of
 from ros_road_depth.support.arrays import Array
 
@@ -26,9 +26,9 @@ class Arc(NamedTuple):
     width: float
 
 
-def arc_of(sweep: Sweep, to_camera: Array) -> Arc | None:
+def arc_of(scan: Scan, to_camera: Array) -> Arc | None:
     """None for a cloud without returns."""
-    right, _, ahead = sweep.sample(to_camera, 500)[:, :3].T
+    right, _, ahead = sample_of(scan, to_camera, 500)[:, :3].T
     if not len(right):
         return None
     bearings = np.sort(np.degrees(np.arctan2(right, ahead)))
@@ -46,7 +46,7 @@ class SectorJoiner:
         self._last: tuple[Sweep, Arc | None] | None = None
 
     def add(self, sweep: Sweep, to_camera: Array) -> None:
-        arc = arc_of(sweep, to_camera)
+        arc = arc_of(sweep.scan, to_camera)
         whole = arc is not None and arc.width > WHOLE
         continues = not whole and self._continues(sweep, arc)
         # Only the second cloud tells whether the first was a sector, or all that this LiDAR sees.

@@ -22,6 +22,7 @@ from ros_road_depth.messages.frame_names import is_world
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.origin import Origins
 from ros_road_depth.messages.pairing import FramePairer
+from ros_road_depth.messages.rectification import is_named_raw
 from ros_road_depth.messages.streams import Source
 from ros_road_depth.messages.topics import INPUTS, SENSOR_OF
 from ros_road_depth.recordings.bag_file import BagFile
@@ -75,6 +76,14 @@ class Bag:
             f"the bag {self.file.path} needs a cloud, a CameraInfo and the TF between them to serve as a calibration"
         )
 
+    def announce(self, played_as: Mapping[str, str]) -> None:
+        """Tells which topics were chosen or left out, and what another name hides from the nodes."""
+        for text in (*self.file.inputs.notices, *self.file.inputs.unread):
+            self._notice(text)
+        recorded, played = self.file.topics.get("left_image", ""), played_as.get("left_image", "")
+        if is_named_raw(recorded) and not is_named_raw(played):
+            self._notice(f"{recorded} is played as {played}: if it is unrectified, set camera.raw on the nodes")
+
     def __len__(self) -> int:
         return self.file.frames
 
@@ -90,8 +99,7 @@ class Bag:
 
     def _entries(self, sensors: tuple[str, ...], needs_camera: bool) -> Iterator[Entry]:
         damage = list[str]()
-        for text in (*self.file.inputs.notices, *self.file.inputs.unread):
-            self._notice(text)
+        self.announce(self.file.topics)
         for pairing, age in self._pairings(sensors, damage):
             if "left_image" in pairing.parts or not needs_camera:
                 yield Entry(str(pairing.stamp), partial(_load, pairing, age, needs_camera))

@@ -58,7 +58,7 @@ class Inputs:
             )
         if name in ("points", "odom") and len(of_kind) > 1 and wanted == INPUTS[name]:
             taken = self.topics.get(name, "none")
-            self.notices.append(f"of {', '.join(of_kind)}, {taken} is used: choose with {option}")
+            self.notices.append(f"{taken} is used, out of {', '.join(of_kind)}: choose with {option}")
 
     def _candidates(self, name: str) -> list[str]:
         topics = self._of_kind(name)
@@ -77,7 +77,11 @@ class Inputs:
             return self._right_images(topics)
         paired = [one for one in topics if "left" in one and self._is_pair(one, one.replace("left", "right"))]
         rights = {one.replace("left", "right") for one in topics if "left" in one}
-        return paired or [topic for topic in topics if topic not in rights]
+        return (
+            [topic for topic in paired if "color" in topic]
+            or paired
+            or [topic for topic in topics if topic not in rights]
+        )
 
     def _right_images(self, topics: list[str]) -> list[str]:
         """Only P makes two cameras a stereo pair, whatever their names."""

@@ -24,7 +24,7 @@ _DECODERS = (
 def unread_sensors(types: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
     """`types` is by topic, and `found` by input. Beside a sensor that is read, its packets are no loss."""
     lacking = {"points", "left_image"} - found.keys()
-    lines = {}
+    lines: dict[str, str] = {}
     for topic, type_name in types.items():
         for name, pattern, content, decoder in _DECODERS:
             is_right = name == "left_image" and "right" in topic and "right_image" not in found

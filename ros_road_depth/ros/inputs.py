@@ -13,6 +13,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.streams import Source
+from ros_road_depth.recordings.unread import unread_sensors
 from ros_road_depth.ros.executor import LOCAL
 
 OVERRIDABLE = QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY, QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH
@@ -62,7 +63,7 @@ class Input(Source):
         self._policies = (True, False)
         # How many publishers this node knows of, while it is subscribed through DDS.
         self.publishers: int | None = None
-        self.traffic = Traffic()
+        self.traffic, self.unread = Traffic(), list[str]()
         self._heard, self._looked_at = False, 0.0
 
     def update(self, wanted: bool) -> None:
@@ -78,7 +79,9 @@ class Input(Source):
 
     def _subscribe(self, wanted: bool) -> None:
         """Follow the driver: reliable delivery loses no large message, but never connects to a best-effort one."""
-        offers = [p.qos_profile for p in self._node.get_publishers_info_by_topic(self.topic)] if wanted else []
+        publishers = self._node.get_publishers_info_by_topic(self.topic) if wanted else []
+        offers = [publisher.qos_profile for publisher in publishers]
+        self.unread = unread_sensors({self.topic: publishers[0].topic_type}, {}) if publishers else []
         self.connected, self.publishers = bool(offers), len(offers) if wanted else None
         reliable, latched = self._policies
         if offers:
@@ -126,5 +129,5 @@ def traffic_values(sources: Iterable[Input], anchor: Input) -> dict[str, str]:
 
 def why_missing(source: Input, anchor: Input) -> str:
     if (offset := _offset(source, anchor)) is None:
-        return f"{source.topic}, which is silent"
+        return next(iter(source.unread), f"{source.topic}, which is silent")
     return f"{source.topic}, whose stamps are {offset:+.3f} s from those of {anchor.topic}"

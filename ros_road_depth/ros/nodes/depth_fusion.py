@@ -5,7 +5,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
-from ros_road_depth.frame import Frame
+from ros_road_depth.frame import Axes, Frame
 from ros_road_depth.fusion.cloud import coloured_cloud
 from ros_road_depth.fusion.stage import FusionStage
 from ros_road_depth.health.stage import DepthWatch
@@ -65,7 +65,8 @@ class DepthFusionNode(StageNode):
         stage(camera, lidar, stereo)
         stage(camera, None, decode_disparity(disparity_message(stereo, warm_up.RIG, 1, Header()), None))
         coloured_cloud(stage(camera, lidar, None).depth, warm_up.IMAGE, camera, np.eye(4))
-        DepthWatch(settings)(warm_up.FRAME, FOREIGN, lidar, stereo)
+        for other in (stereo, None):
+            DepthWatch(settings)(warm_up.FRAME, FOREIGN, lidar, other)
         self._watch.configure(settings)
         self._stage = stage
 
@@ -88,7 +89,8 @@ class DepthFusionNode(StageNode):
             return
         image = decode_picture(parts["image"]) if "image" in parts else None
         left = np.zeros((*view.camera.shape, 3), np.uint8) if image is None else image
-        result = Result(Frame("", stamp_of(context), view.camera, left), context.evidence)
+        axes = Axes(rectification=view.rectification)
+        result = Result(Frame("", stamp_of(context), view.camera, left, axes=axes), context.evidence)
         with self.diagnostics.guard("lidar"):
             if "sparse" in parts and "dense" in parts:
                 result.lidar = LidarDepth(decode_plane(parts["sparse"], "32FC1"), decode_plane(parts["dense"], "32FC1"))

@@ -18,8 +18,10 @@ from ros_road_depth.tools.calibrate.search import rough_turn, why_not_trusted
 BIASES = {
     "outlines": np.array([0.2, 0.1, 0.15, 0.02, 0.06, 0.08, 0.005, 0, 0]),
     "stereo": np.array([0.2, 0.2, 0.1, 0.04, 0.015, 0.08, 0.005, 0, 0]),
-    "motion": np.array([0.1, 0.1, 0.15, 0.08, 0.015, 0.08, 0.005, 0, 0]),
+    "motion": np.array([0.1, 0.1, 0.15, 0.08, 0.03, 0.08, 0.005, 0, 0]),
 }
+# What they all err by alike. Only near things tell a shift to the side from a yaw, and most of them move.
+SHARED_BIAS = np.array([0, 0, 0, 0.04, 0, 0, 0, 0, 0])
 # The uncertainty past which a value is not determined.
 LOOSEST = np.array([0.5, 0.5, 0.5, 0.1, 0.1, 0.15, 0.03, 0, 0])
 # Standard deviations by which what was given must be wrong to be overruled.
@@ -86,4 +88,4 @@ def _estimate(scores: Mapping[str, Score], start: Array, free: Sequence[int], sp
         bias = BIASES[cue].copy()
         bias[TIME] = np.hypot(bias[TIME], bias[FORWARD] / max(speed, MOVING))
         estimates.append(climb(score, start, [*free, *BIAS * (cue == "stereo")], STEPS).widened(bias))
-    return fused(estimates, free)
+    return fused(estimates, free).widened(SHARED_BIAS[free])

@@ -37,7 +37,8 @@ class Footage:
         halves = matches[matches[:, 0] < 0], matches[matches[:, 0] >= 0]
         if min(map(len, halves)) < FEWEST_MATCHES:
             return None
-        left, right = np.polyval(np.polyfit(*np.transpose([np.median(half, axis=0) for half in halves]), 1), (-1, 1))
+        places, rises = np.transpose([np.median(half, axis=0) for half in halves])
+        left, right = np.polyval(np.polyfit(places, rises, 1), np.array([-1.0, 1.0]))
         return float(left), float(right)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -33,11 +34,11 @@ class Shot:
 
 
 def shots_of(frames: Sequence[Frame], settings: Settings) -> list[Shot]:
-    matcher, shots = StereoStage(settings), []
+    matcher, shots = cache(partial(StereoStage, settings)), []
     for frame, after in zip(frames, [*frames[1:], None], strict=True):
         stereo, tracks, seconds = None, None, 0.0
         if frame.right is not None and frame.rig:
-            stereo = matcher(frame.left, frame.right, frame.rig)
+            stereo = matcher()(frame.left, frame.right, frame.rig)
         elif frame.depth is not None:
             stereo = Disparity.from_camera(frame.depth, frame.camera, settings)
         if after and after.follows(frame.stamp) and after.camera == frame.camera:
@@ -64,7 +65,7 @@ class Scene:
             raise failure
         self._kinds, speeds = defaultdict[str, list[tuple[Cue, Motion, int]]](list), []
         for index, (shot, lidar) in enumerate(self.views):
-            metres = shot.tracks and travel(lidar, shot.tracks, shot.frame.camera)
+            metres = travel(lidar, shot.tracks, shot.frame.camera) if shot.tracks else None
             motion = _motion(shot, metres, pose)
             speeds.append(np.linalg.norm(motion.linear))
             for kind, cue in _cues(shot, lidar, metres):

@@ -1,6 +1,7 @@
 """The camera's own motion between two images, and the depth that it gives their corners, both up to one scale."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,7 +12,6 @@ from ros_road_depth.support.arrays import Array
 CORNERS, FEWEST = 1500, 60
 # Pixels: how far a track may miss its own start or its epipolar line, and the least parallax that tells a depth.
 MISS, PARALLAX = 0.7, 3.0
-_FLOW = {"winSize": (15, 15), "maxLevel": 4}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def _corners_followed(first: Array, second: Array) -> tuple[Array, Array]:
     start = cv2.goodFeaturesToTrack(first, CORNERS, 0.0005, spacing)
     if start is None:
         return np.empty((0, 2)), np.empty((0, 2))
-    end, found, _ = cv2.calcOpticalFlowPyrLK(first, second, start, None, **_FLOW)
-    back = cv2.calcOpticalFlowPyrLK(second, first, end, None, **_FLOW)[0]
+    follow = partial(cv2.calcOpticalFlowPyrLK, winSize=(15, 15), maxLevel=4)
+    end, found, _ = follow(first, second, start, None)
+    back = follow(second, first, end, None)[0]
     kept = (found.ravel() > 0) & (np.linalg.norm(back - start, axis=2).ravel() < MISS)
     return start[kept, 0], end[kept, 0]

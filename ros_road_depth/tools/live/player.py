@@ -44,6 +44,7 @@ class Player:
         self._preloaded = self._preload()
         if isinstance(recording, Bag):
             static = recording.file.static_transforms
+            recording.announce(topics)
             for name in [*recording.file.topics, *["tf"] * ("/tf" in recording.file.types)]:
                 self._sender(name)
             with suppress(InputError):
