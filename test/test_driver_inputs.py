@@ -9,7 +9,7 @@ import pytest
 from drivers import points_of, set_points
 from hypothesis import given
 from hypothesis import strategies as st
-from probe import Probe, pipeline_for
+from probe import UNHURRIED, Probe, pipeline_for
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, Writer
 from scenes import SMALL, configured, road_depth, texture
 from sensor_msgs.msg import CompressedImage, Image
@@ -33,6 +33,7 @@ from ros_road_depth.recordings.bag_writer import new_bag
 from ros_road_depth.recordings.kitti import read_velodyne
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.sources import open_calibration, open_recording
+from ros_road_depth.ros.processes import running_nodes
 
 CAMERA = Calibration().camera_frame
 MOUNT = rigid(turned((0, 2, 30))[:3, :3], (0.8, -0.3, 1.7))
@@ -113,6 +114,28 @@ def test_extrinsics_that_come_late_on_tf_lose_no_frame(frame, tmp_path):
     bag = bag_of(tmp_path / "a.mcap", frame, links=[], moving=[("velodyne", CAMERA, frame.lidar_to_camera)])
     assert_same_lidar(frames_of(bag), frame)
     np.testing.assert_allclose(open_calibration(bag).lidar_to_camera, frame.lidar_to_camera, atol=1e-6)
+
+
+@pytest.mark.ros_install
+def test_the_nodes_take_a_cloud_in_odom_back_by_tf(ros, frame):
+    from ros_road_depth.ros.tf import broadcaster
+
+    sensors, inputs, stamp = ("camera", "lidar"), ("left_image", "left_info", "points"), 10**12
+    plain = replace(frame.only(sensors), motion=None)
+    with (
+        Probe(["lidar/sparse_depth"], inputs=inputs) as probe,
+        running_nodes(sensors, probe.namespace, probe.topics, UNHURRIED, None, True) as nodes,
+    ):
+        mount, place = broadcaster(probe.node), broadcaster(probe.node, static=False)
+        mount([transform_message(np.linalg.inv(frame.lidar_to_camera), CAMERA, "velodyne", 0)])
+        probe.connect(sensors, nodes.check)
+        assert probe.spin(lambda: probe.node.count_subscribers("/tf"))
+        got = probe.received[probe.send(plain, in_frame("odom", MOUNT), stamp)]
+        assert not probe.spin(lambda: got, 0.1)
+        place([transform_message(MOUNT, "velodyne", "odom", stamp)])
+        assert probe.spin(lambda: got)
+    depth, expected = decode_plane(got["lidar/sparse_depth"], "32FC1"), Pipeline()(plain).lidar.sparse
+    assert np.isclose(depth, expected, rtol=0.01)[expected > 0].mean() > 0.98
 
 
 @given(st.sampled_from([2, 3, 4, 12, 75]), st.floats(0, 1), st.sampled_from([1, -1]), st.sampled_from([360, 200]))

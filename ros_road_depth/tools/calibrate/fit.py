@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ros_road_depth.errors import InputError
 from ros_road_depth.settings import Settings
 from ros_road_depth.support.arrays import Array
 from ros_road_depth.tools.calibrate.climb import Estimate, climb, fused
-from ros_road_depth.tools.calibrate.corrections import BIAS, DOWN, FORWARD, RIGHT, STEPS, TIME, TURN, corrected
+from ros_road_depth.tools.calibrate.corrections import BIAS, DOWN, FORWARD, RIGHT, SHIFT, STEPS, TIME, TURN, corrected
 from ros_road_depth.tools.calibrate.scene import Scene, Score, Shot
 from ros_road_depth.tools.calibrate.search import rough_turn, why_not_trusted
 
@@ -88,4 +89,8 @@ def _estimate(scores: Mapping[str, Score], start: Array, free: Sequence[int], sp
         bias = BIASES[cue].copy()
         bias[TIME] = np.hypot(bias[TIME], bias[FORWARD] / max(speed, MOVING))
         estimates.append(climb(score, start, [*free, *BIAS * (cue == "stereo")], STEPS).widened(bias))
-    return fused(estimates, free).widened(SHARED_BIAS[free])
+    joint = fused(estimates, free)
+    # A shift that rests on one cue alone may be that cue's own error.
+    others = [fused(rest, free).values for rest in combinations(estimates, max(len(estimates) - 1, 1))]
+    dissent = np.abs(others - joint.values).max(axis=0) * np.isin(free, SHIFT)
+    return joint.widened(np.hypot(SHARED_BIAS[free], dissent))
