@@ -141,6 +141,21 @@ def test_the_command_writes_a_calibration_once_and_then_finds_nothing_to_mend(fr
     assert (out.read_bytes(), list(tmp_path.glob("again*"))) == (written, [])
 
 
+def test_a_plain_folder_is_judged_as_one_rig_and_keeps_its_camera(frames, tmp_path, capsys):
+    for frame in frames:
+        for folder in ("images", "clouds"):
+            (tmp_path / folder).mkdir(exist_ok=True)
+        cv2.imwrite(str(tmp_path / f"images/{frame.name}.png"), frame.left)
+        frame.scan.points.tofile(tmp_path / f"clouds/{frame.name}.bin")
+    save_calibration(Calibration(knocked(frames[0], (0, 3, 0))), rig := tmp_path / "rig.yaml")
+    rig.write_text(f"{rig.read_text()}camera: {{matrix: {SMALL.matrix.tolist()}}}")
+    assert road_depth("doctor", tmp_path, "--out", tmp_path / "doctor.png") == 1
+    assert "3° of yaw" in capsys.readouterr().out
+    assert road_depth("calibrate", tmp_path, "--out", rig, "--overwrite") == 0
+    assert degrees_between(load_calibration(rig).lidar_to_camera, frames[0].lidar_to_camera) < 0.5
+    assert road_depth("doctor", tmp_path, "--out", tmp_path / "doctor.png") == 0
+
+
 @pytest.mark.parametrize(("stereo", "size"), [(True, 1), (False, 2)])
 @pytest.mark.parametrize(("axis", "name"), [(None, None), (0, "pitch"), (1, "yaw"), (2, "roll")])
 def test_a_knock_on_any_axis_is_named_and_a_sound_rig_is_not(shots, stereo, size, axis, name):

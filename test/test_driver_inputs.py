@@ -342,6 +342,9 @@ def test_scans_of_four_and_five_floats_are_told_apart(frame, tmp_path, width):
     xyz = frame.scan.points[:20_000, :3]
     np.pad(xyz, [(0, 0), (0, width - 3)], constant_values=0.5).tofile(tmp_path / "scan.bin")
     np.testing.assert_array_equal(read_velodyne(tmp_path / "scan.bin"), xyz)
+    (tmp_path / "scan.bin").write_bytes((tmp_path / "scan.bin").read_bytes()[: -4 * (9 - width)])
+    with pytest.raises(InputError, match="cut off"):
+        read_velodyne(tmp_path / "scan.bin")
 
 
 def test_kitti_calibrations_may_have_empty_lines_and_square_matrices(tmp_path):

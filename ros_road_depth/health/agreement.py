@@ -30,12 +30,12 @@ class Agreement:
     """Judged by stereo's disparity where there is one, and else by the image's edges."""
 
     def __init__(self, period: int = PERIOD) -> None:
-        self.period = period
+        self._period = period
         self.forget()
 
     def forget(self) -> None:
         self._scores, self._looks = deque[Array](maxlen=FRAMES), deque[Array](maxlen=LOOKS)
-        self._looked_at, self._rectification = -self.period, np.zeros(3)
+        self._looked_at, self._rectification = -self._period, np.zeros(3)
         self._peak: Peak | None = None
         self._ring_gap = 0.0
 
@@ -50,7 +50,7 @@ class Agreement:
                 self._scores.append(closeness(errors, CLOSE_PIXELS).mean(axis=1))
             return
         self._scores.clear()
-        if frame.stamp - self._looked_at >= self.period:
+        if frame.stamp - self._looked_at >= self._period:
             if frame.stamp - self._looked_at > LOOKS * PERIOD:
                 self._looks.clear()
             self._looks.append(turn_scores(frame.left, lidar.dense, frame.camera))

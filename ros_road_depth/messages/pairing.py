@@ -163,6 +163,7 @@ class FramePairer:
                 self._lidar_frame = sweep.header.frame_id
                 place |= self._extrinsics().lidar_place(self._lidar_frame, view, parts.get("odom"), self._notice)
                 parts["points"] = sweep
+                place["scan_stamp"] = sweep.stamp - round(self._settings.sync.lidar_offset * 1e9)
         if odometry := not sweep and parts.get("odom"):
             # Without a scan, the motion only tells whether the vehicle is at rest.
             with suppress(InputError):

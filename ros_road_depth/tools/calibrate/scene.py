@@ -25,7 +25,7 @@ Score = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class Shot:
-    """`tracks` lead to the next frame, `seconds` later."""
+    """`tracks` lead to the next frame, `seconds` later, or 0 where the recording has no clock."""
 
     frame: Frame
     stereo: Disparity | None
@@ -41,8 +41,9 @@ def shots_of(frames: Sequence[Frame], settings: Settings) -> list[Shot]:
             stereo = matcher()(frame.left, frame.right, frame.rig)
         elif frame.depth is not None:
             stereo = Disparity.from_camera(frame.depth, frame.camera, settings)
-        if after and after.follows(frame.stamp) and after.camera == frame.camera:
-            tracks, seconds = track(frame.left, after.left, frame.camera), (after.stamp - frame.stamp) / 1e9
+        if after and after.camera == frame.camera and (after.isolated or after.follows(frame.stamp)):
+            tracks = track(frame.left, after.left, frame.camera)
+            seconds = 0 if after.isolated else (after.stamp - frame.stamp) / 1e9
         shots.append(Shot(replace(frame, right=None, depth=None), stereo, tracks, seconds))
     return shots
 
@@ -113,6 +114,6 @@ def _motion(shot: Shot, metres: float | None, pose: Array) -> Motion:
     """The camera's: by odometry, or else by its tracks."""
     if shot.frame.motion:
         return shot.frame.motion.seen_from(pose)
-    if shot.tracks and metres:
+    if shot.tracks and metres and shot.seconds:
         return Motion(shot.tracks.heading * metres / shot.seconds, shot.tracks.turn / shot.seconds)
     return AT_REST

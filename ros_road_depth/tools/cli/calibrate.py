@@ -13,6 +13,7 @@ from ros_road_depth.support.text import plain
 from ros_road_depth.tools.cli import options
 
 if TYPE_CHECKING:
+    from ros_road_depth.geometry.calibration import Calibration
     from ros_road_depth.tools.calibrate.footage import Footage
 
 
@@ -28,7 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ros_road_depth.geometry.calibration import Calibration, save_calibration
+    from ros_road_depth.geometry.calibration import save_calibration
     from ros_road_depth.support.files import write_png
     from ros_road_depth.tools.calibrate.fit import fit
     from ros_road_depth.tools.calibrate.report import axis_lines, before_and_after, stereo_line
@@ -46,7 +47,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if not result.improves:
         print("nothing is written: this recording cannot improve on the calibration")
         return 1
-    given = options.calibration_of(arguments) or Calibration()
+    given = _given(arguments)
     if given.named("lidar_frame") not in (None, first.axes.lidar):
         given = replace(given, odometry_to_lidar=None)
     refined = replace(given, lidar_to_camera=result.pose, lidar_frame=first.axes.lidar, camera_frame=first.axes.camera)
@@ -55,6 +56,17 @@ def execute(arguments: argparse.Namespace) -> int:
     save_calibration(refined, arguments.out)
     print(plain(f"wrote {arguments.out}, for calibration:=, and {picture}"))
     return 0
+
+
+def _given(arguments: argparse.Namespace) -> "Calibration":
+    """With the cameras of a plain folder, so that the result can replace its own file."""
+    from ros_road_depth.geometry.calibration import Calibration, load_calibration
+    from ros_road_depth.recordings.plain_folder import RIG
+
+    own_file = Path(arguments.input or "", RIG)
+    own = load_calibration(own_file) if arguments.input and own_file.is_file() else Calibration()
+    given = options.calibration_of(arguments) or own
+    return replace(given, cameras=given.cameras or own.cameras)
 
 
 def _checked_picture_path(arguments: argparse.Namespace) -> Path:

@@ -19,6 +19,7 @@ from ros_road_depth.settings import Settings
 from ros_road_depth.support.files import write_png
 from ros_road_depth.support.pictures import returns_over_image
 from ros_road_depth.tools.doctor.install import Finding
+from ros_road_depth.tools.doctor.own_body import OwnBody
 
 # Enough for a whole verdict on the calibration.
 MOST_FRAMES = 45
@@ -38,9 +39,9 @@ def check_frames(
     recording: Recording, settings: Settings, sensors: tuple[str, ...], picture: Path
 ) -> Iterator[Finding]:
     pipeline, findings = Pipeline(settings, sensors=sensors), {}
-    agreement, notices = pipeline.depth_watch.agreement, list[str]()
-    # A short recording is looked at more often.
-    agreement.period = min(PERIOD, len(recording) // LOOKS * FRAME_PERIOD)
+    # Unlike the pipeline's, this one remembers across frames that do not follow each other.
+    agreement = Agreement(min(PERIOD, len(recording) // LOOKS * FRAME_PERIOD) * recording.sequential)
+    own_body, notices = OwnBody(), list[str]()
     if isinstance(recording, Bag):
         recording.tell = notices.append
     for entry in islice(entries_for(recording, sensors), MOST_FRAMES):
@@ -50,26 +51,28 @@ def check_frames(
             findings[str(error)] = Finding("error", str(error))
             continue
         result = pipeline(frame)
+        own_body.add(result)
         findings |= {problem: Finding("error", problem) for problem in result.problems}
-        for reason in set(result.evidence.reasons) - {*result.problems, agreement.warning}:
+        for reason in set(result.evidence.reasons) - {*result.problems, pipeline.depth_watch.agreement.warning}:
             findings.setdefault(reason.partition(":")[0][:20], Finding("error", reason))
         if result.lidar and "picture" not in findings:
             write_png(picture, returns_over_image(frame.left, result.lidar.sparse))
             findings["picture"] = Finding("ok", f"saved {picture}: the returns should lie on their objects")
         findings |= _passed(result) | _coverage(frame)
-        if result.lidar and (
-            agreement.warning or "calibration" not in findings or findings["calibration"].level != "error"
-        ):
-            findings["calibration"] = _calibration(agreement)
+        if result.lidar:
+            agreement.add(result.frame, result.lidar, result.stereo)
+            has_failed = "calibration" in findings and findings["calibration"].level == "error"
+            findings["calibration"] = findings["calibration"] if has_failed else _calibration(agreement)
     unread = recording.file.inputs.unread if isinstance(recording, Bag) else []
     yield from (Finding("error" if text in unread else "warning", text) for text in notices)
     yield from findings.values()
+    yield from own_body.proposals(settings.vehicle, picture.with_name(f"{picture.stem}_mask.png"))
     yield from (Finding("error", text) for name, text in _failures(sensors).items() if name not in findings)
 
 
 def _failures(sensors: tuple[str, ...]) -> dict[str, str]:
     """What is said of each check that no frame has passed."""
-    failures = {"ground": "no ground was found in any image: the camera must be upright, and see the road ahead"}
+    failures = {"ground": "no ground was found in any frame: the camera must be upright, and see the road ahead"}
     if "lidar" in sensors:
         failures["picture"] = "no frame has LiDAR returns in its image, so the calibration is not checked"
     if "stereo" in sensors:
@@ -79,8 +82,9 @@ def _failures(sensors: tuple[str, ...]) -> dict[str, str]:
 
 def _passed(result: Result) -> dict[str, Finding]:
     passed = {}
-    if result.road and result.road.ground:
-        passed["ground"] = Finding("ok", f"the camera is {result.road.ground.camera_height:.2f} m above the ground")
+    if relief := result.terrain.relief if result.terrain else result.road and result.road.relief:
+        sensor = "camera" if result.frame.camera else "LiDAR"
+        passed["ground"] = Finding("ok", f"the {sensor} is {relief.height:.2f} m above the ground")
     if result.stereo and "stereo" in result.evidence.lane:
         passed["stereo"] = Finding("ok", f"stereo matches {(result.stereo.pixels > 0).mean():.0%} of the image")
     return passed
