@@ -15,6 +15,8 @@
     camera:
       # The image topics are unrectified, so rectify them by their CameraInfo.
       raw: false
+      # The images are rectified, though a topic's name such as image_raw denies it.
+      rectified: false
       # A larger image is reduced by a whole factor, and all outputs have that size. (0.05 to 16.0)
       max_megapixels: 16.0
     vehicle:

@@ -11,6 +11,7 @@ from ros_road_depth.health.lane import lidar_shares, stereo_confidences
 from ros_road_depth.health.lenses import Lens
 from ros_road_depth.health.pair import fault_of_pair
 from ros_road_depth.health.status import Evidence, staleness
+from ros_road_depth.health.upright import fault_of_mounting
 from ros_road_depth.lidar.stage import LidarDepth
 from ros_road_depth.settings import Settings
 from ros_road_depth.stereo.stage import Disparity
@@ -105,15 +106,18 @@ class DepthWatch(_Watch):
     def __call__(
         self, frame: Frame, evidence: Evidence, lidar: LidarDepth | None, stereo: Disparity | None
     ) -> Evidence:
-        if self._starts_afresh(frame) or not (lidar and stereo):
+        if self._starts_afresh(frame):
             self.agreement.forget()
         for sensor, depth in (("lidar", lidar), ("stereo", stereo)):
             if sensor in evidence.sensors and not depth:
                 evidence = evidence.without(sensor, f"{sensor} sent data, but gave no depth")
         if stereo:
             evidence = self._judge_stereo(frame, stereo, evidence)
-        if lidar and stereo:
-            self.agreement.add(frame.camera, lidar, stereo)
+        measured = lidar.dense if lidar else stereo.depth if stereo else None
+        if measured is not None and (fault := fault_of_mounting(measured, frame.camera)):
+            evidence = evidence.doubting(fault)
+        if lidar:
+            self.agreement.add(frame, lidar, stereo)
         return evidence.doubting(warning) if (warning := self.agreement.warning) else evidence
 
     def _judge_stereo(self, frame: Frame, stereo: Disparity, evidence: Evidence) -> Evidence:

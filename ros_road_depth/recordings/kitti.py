@@ -110,8 +110,21 @@ def _stamp_of(stamps: list[int], name: str) -> int | None:
 
 
 def read_velodyne(path: Path) -> Array:
-    count, remainder = divmod(path.stat().st_size, 16)
-    if remainder:
-        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of 16 bytes")
-    check_point_count(count)
-    return np.fromfile(path, "<f4").reshape(count, 4)[:, :3]
+    """KITTI has four floats a point, and folders in its style may have five."""
+    size = path.stat().st_size
+    check_point_count(size // 20)
+    values = np.fromfile(path, "<f4")
+    width = 5 if _has_five_columns(values) else 4
+    if size % (4 * width):
+        raise InputError(f"{path} is cut off or not a KITTI scan: its size is no multiple of {4 * width} bytes")
+    check_point_count(len(values) // width)
+    return values.reshape(-1, width)[:, :3]
+
+
+def _has_five_columns(values: Array) -> bool:
+    """Read at the wrong width, each column is the same mixture of all fields. A handful of points cannot tell."""
+    sizes = np.log1p(np.abs(np.nan_to_num(values[: min(len(values), 40_000) // 20 * 20])))
+    if len(sizes) < 200:
+        return len(values) % 4 != 0 == len(values) % 5
+    four, five = (np.ptp(sizes.reshape(-1, width).mean(axis=0)) for width in (4, 5))
+    return bool(five > 2 * four)
