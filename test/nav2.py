@@ -42,7 +42,7 @@ def _server(command):
         try:
             yield
         finally:
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGINT)
 
 
 @contextmanager

@@ -1,6 +1,10 @@
 """Images and scans on disk, in KITTI's formats."""
 
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -13,6 +17,11 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 def files_by_stem(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in suffixes}
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """2 comes before 10, and 1.25 before 1.5, as in names that are times."""
+    return sorted(names, key=lambda name: (re.sub(r"(?<![.\d])\d+", lambda number: number[0].zfill(30), name), name))
 
 
 def read_image(path: Path, flags: int = cv2.IMREAD_COLOR) -> Array:
@@ -38,6 +47,14 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A folder in which to make what is renamed to `path` once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        yield Path(scratch)
 
 
 def png_of(image: Array) -> bytes:

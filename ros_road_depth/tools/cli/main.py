@@ -10,8 +10,10 @@ from collections.abc import Callable
 from ros_road_depth import __version__
 from ros_road_depth.errors import InputError
 from ros_road_depth.ros.environment import LIBRARY_VARIABLES
+from ros_road_depth.support.text import plain
 from ros_road_depth.tools.cli import (
     bench,
+    calibrate,
     compare,
     convert,
     demo,
@@ -35,6 +37,7 @@ COMMANDS = {
     "bench": bench,
     "compare": compare,
     "doctor": doctor,
+    "calibrate": calibrate,
     "train": train,
     "export": export,
     "import": importing,
@@ -43,6 +46,7 @@ _EXTRAS = {
     "standalone": ("rclpy", "cv2", "sensor_msgs", "builtin_interfaces", "geometry_msgs", "nav_msgs", "std_msgs"),
     "train": ("torch", "timm"),
     "import": ("onnx",),
+    "cluster": ("dask", "distributed"),
 }
 
 
@@ -70,7 +74,7 @@ def guarded(execute: Callable[[argparse.Namespace], int], arguments: argparse.Na
     except KeyboardInterrupt:
         return 130
     except (InputError, OSError) as error:
-        message = str(error)
+        message = "\n  ".join(map(plain, str(error).split("\n")))
     except ModuleNotFoundError as error:
         extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
         if extra is None:
