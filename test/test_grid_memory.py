@@ -150,6 +150,12 @@ def test_a_break_clears_the_memory(pipeline, empty_drive, fault):
     assert np.all(cells(pipeline(replace(last, **changes[fault])), UNDER, 12) == UNSEEN)
 
 
+def test_a_pose_that_is_no_number_is_named(pipeline, empty_drive):
+    result = pipeline(replace(empty_drive[0], pose=np.full((4, 4), np.nan)))
+    assert "pose holds a value that is not a finite number" in result.problems[0]
+    assert result.status == "blind"
+
+
 def test_vouching_frees_only_blind_ground_and_lasts_while_the_lidar_watches():
     pipeline, post = Pipeline(configured(grid__memory=0.25), sensors=LIDAR), Box(1.5, 1.8, 1.2, 1.5, 0, 1.6)
     drive, shadow = street(post, speed=0), Box(2.9, 3.2, 2.2, 2.4, 0, 0)

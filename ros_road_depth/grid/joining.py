@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.regions import regions_of
 from ros_road_depth.support.kernels import kernel
 from ros_road_depth.terrain.coverage import NO_LEVEL
 
@@ -21,7 +22,7 @@ def joined_to(road: Array, other: Array, levels: Array, undecided: Array, side: 
         cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U) for cells in (road, other)
     )
     even &= (to_road < to_other) & (to_road < min(REACH / side, 255))
-    count, parts = cv2.connectedComponents((even | road).view(np.uint8), connectivity=4)
+    count, parts = regions_of(even | road)
     numbers = packed(parts, np.int32)
     return (np.bincount(numbers[road], minlength=count) > 0).take(numbers) & even
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ros_road_depth.frame import Frame
+from ros_road_depth.geometry.transforms import checked_rigid
 from ros_road_depth.support.arrays import Array
 
 # A pose that misses every forecast by this many metres or radians has jumped.
@@ -30,7 +31,7 @@ class Odometry:
             if self._place is None or self._rate is None or passed > RECKONING:
                 return None, False
             return self._place + self._rate * passed, True
-        to_world = frame.pose @ np.linalg.inv(frame_to_level)
+        to_world = checked_rigid(frame.pose, "the frame's pose") @ np.linalg.inv(frame_to_level)
         place, last = np.array([*to_world[:3, 3], np.arctan2(to_world[1, 0], to_world[0, 0])]), self._place
         self._place, self._seconds = place, seconds
         if last is None:

@@ -15,8 +15,8 @@ from ros_road_depth.terrain.split import BOTTOM
 MAX_VOTES = 3 * ROAD
 # Metres around an obstacle in which the mask says more about the obstacle than about the ground.
 HALO = 0.6
-# What was struck in fewer frames at one place may have been on the move.
-LASTING_FRAMES = 3
+# What was struck in fewer frames at one place may have been on the move. A van's side takes longer to pass.
+LASTING_FRAMES, SETTLED_FRAMES = 3, 10
 # In camera heights. Within NEAR, a thing may pass under the sensors. Within STEREO_REACH, stereo places it well.
 NEAR, STEREO_REACH = 5.0, 8.0
 
@@ -38,7 +38,7 @@ def _flew_past(marks: Array, seen: Array) -> Array:
 
 def _lost_from_view(marks: Array, seen: Array, camera_height: float) -> Array:
     """A moment's strike far off, where the ground is now hidden. The cell turns unknown until it is seen again."""
-    return (marks[:, FRAMES] < LASTING_FRAMES) & ~seen & (np.hypot(marks[:, 0], marks[:, 1]) > NEAR * camera_height)
+    return (marks[:, FRAMES] < SETTLED_FRAMES) & ~seen & (np.hypot(marks[:, 0], marks[:, 1]) > NEAR * camera_height)
 
 
 def _ages(ages: Array, states: Array, footprint: Array, lifetime: float) -> Array:
