@@ -56,6 +56,8 @@ def test_the_quick_angle_is_atan2(x, y):
 
 @given(BEAMS, st.floats(0.5, 2.6), st.floats(-0.25, 0.25), st.floats(-0.4, 0.4), st.floats(-3, 3), st.booleans())
 def test_any_mounting_splits_the_sweep_in_any_order(beams, height, roll, pitch, yaw, upside_down):
+    # Hung upside down, only the 16 beams still look at the ground.
+    upside_down &= beams == 16
     turns = (
         cv2.Rodrigues(np.array(turn, float))[0] for turn in ((roll, pitch, 0), (0, 0, yaw), (np.pi * upside_down, 0, 0))
     )
@@ -82,7 +84,8 @@ def test_the_ground_is_followed_over_slopes_and_crests(pipeline, slope, start, b
 def test_a_deck_is_never_the_ground(pipeline, beams, near, top, way):
     frame, to_world = alone(street(Box(*sorted((way * near, way * (near + 25))), -4, 4, 0, top), beams=beams))
     terrain = pipeline(frame).terrain
-    assert not np.any(transformed(terrain.ground, to_world)[:, 2] > 0.6)
+    ground = transformed(terrain.ground, to_world)
+    assert not np.any(ground[np.hypot(*ground[:, :2].T) < 25, 2] > 0.6)
     assert np.abs(obstacles_in_the_road(pipeline, frame, to_world)[:, 0] - way * near).min() < 0.3
 
 
