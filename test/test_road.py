@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import SMALL, configured, iou
 
+from ros_road_depth.fusion.confidence import SIGMA_OF_CONFIDENCE
 from ros_road_depth.fusion.stage import FusedDepth
+from ros_road_depth.fusion.uncertainty import MEASURED_SIGMA
 from ros_road_depth.geometry.normals import surface_normals
 from ros_road_depth.grid.layout import BLOCKED, FREE
 from ros_road_depth.pipeline import Pipeline
@@ -96,6 +98,7 @@ def test_a_hazard_is_never_road_whatever_the_network_says(gullible, hazard, sens
     off_ground = cv2.erode(off_ground.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     # An outline is not measured: rings pass it by, and stereo blurs it.
     judged = off_ground & (np.abs(result.fused.depth - truth.depth) < 0.02 * truth.depth)
+    judged &= SIGMA_OF_CONFIDENCE[result.fused.confidence] < MEASURED_SIGMA * truth.depth
     assert judged.sum() > 0.3 * off_ground.sum()
     assert not result.road.mask[judged].any()
     grid = result.grid

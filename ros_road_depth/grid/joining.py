@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ros_road_depth.support.arrays import Array, packed
-from ros_road_depth.support.regions import regions_of
 from ros_road_depth.support.kernels import kernel
+from ros_road_depth.support.regions import regions_of
 from ros_road_depth.terrain.coverage import NO_LEVEL
 
 # Centimetres between the cells on either side of one, from which it holds a kerb.

@@ -118,6 +118,9 @@ def judge_cells(
             miss, doubt = depth[y, x] - z, min(sigma, trusted) * pose[2, 3]
             if abs(miss) > layout.side / 2 and _broken(depth, rows, x, y, -1 if miss < 0 else 1, pose[2, 3]):
                 continue
+            # Where beams found no ground, what lies further off may be the far side of a ditch.
+            if states[j, i] == HOLE and miss > layout.side / 2:
+                continue
             rise = -miss / z * pose[2, 3]
             if abs(rise) - doubt < SIGHT_TOLERANCE and states[j, i] != DECK:
                 if measures and mask[y, x] and _overhung(own, projection, forward, left, ground):
