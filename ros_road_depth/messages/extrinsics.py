@@ -1,7 +1,6 @@
 """Where the sensors are on the vehicle, and the vehicle in the world: by a calibration file, TF and odometry."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import Any, Protocol
 
 import cv2
@@ -48,10 +47,12 @@ class Extrinsics:
 
     def link(self, source: str, target: str, stamp: int) -> Array:
         """What is mounted on the vehicle stays where TF last had it. The world does not."""
-        if not is_world(source):
-            with suppress(InputError):
-                return self.transforms(source, target, stamp)
-        return self.transforms(source, target, stamp if is_world(source) else 0)
+        try:
+            return self.transforms(source, target, stamp)
+        except InputError:
+            if is_world(source):
+                raise
+            return self.transforms(source, target)
 
     def lidar_to_camera(self, lidar_frame: str, view: View, stamp: int = 0) -> Array:
         camera_frame = view.header.frame_id
@@ -82,7 +83,9 @@ class Extrinsics:
     def _describes(self, lidar_frame: str) -> bool:
         """A calibration that names no frame is for the LiDAR's own, whatever it is called."""
         named = self.calibration and self.calibration.named("lidar_frame")
-        return same_frame(named, lidar_frame) or not lidar_frame if named else not is_no_sensor(lidar_frame)
+        if not named:
+            return not is_no_sensor(lidar_frame)
+        return not lidar_frame or same_frame(named, lidar_frame)
 
     def _check_camera(self, camera_frame: str, notice: Callable[[str], None]) -> None:
         named = self.calibration and self.calibration.named("camera_frame")
