@@ -50,10 +50,8 @@ class Origins:
         except InputError as error:
             if odometry and same_frame(odometry.header.frame_id, given):
                 return np.linalg.inv(extrinsics.pose_by_odometry(lidar, None, odometry, stamp))
-            raise InputError(
-                f"the cloud is in {given!r}, and TF does not take it to {lidar!r} at its stamp: publish that, "
-                "or correct the calibration's lidar_frame"
-            ) from error
+            advice = ", so check the calibration's lidar_frame" * bool(extrinsics.calibration)
+            raise InputError(f"the cloud in {given!r} cannot be taken to {lidar!r}{advice}: {error}") from error
 
     def lidar_of(self, sweep: Sweep) -> str | None:
         given, extrinsics = sweep.header.frame_id, self._extrinsics()
