@@ -44,7 +44,7 @@ def cpu_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def workers(source="simulated", least_frames="400"):
+def workers(source="simulated", least_frames="500"):
     """The times are those of the whole command, with its start."""
     with bag_of(source) as bag:
         length, seconds = len(open_recording(str(bag))), {}
