@@ -22,7 +22,7 @@ from ros_road_depth.health.upright import fault_of_mounting
 from ros_road_depth.messages.clouds import Sweep, scan_message
 from ros_road_depth.messages.frames import input_messages
 from ros_road_depth.messages.headers import header_at, payload
-from ros_road_depth.messages.images import BitDepth, decode_depth, decode_picture, decode_plane
+from ros_road_depth.messages.images import decode_depth, decode_picture, decode_plane
 from ros_road_depth.messages.poses import transform_message
 from ros_road_depth.messages.sectors import SectorJoiner
 from ros_road_depth.messages.topics import INPUTS
@@ -34,6 +34,7 @@ from ros_road_depth.recordings.kitti import read_velodyne
 from ros_road_depth.recordings.recording import PERIOD, START
 from ros_road_depth.recordings.sources import open_calibration, open_recording
 from ros_road_depth.ros.processes import running_nodes
+from ros_road_depth.support.bit_depth import BitDepth
 
 CAMERA = Calibration().camera_frame
 MOUNT = rigid(turned((0, 2, 30))[:3, :3], (0.8, -0.3, 1.7))

@@ -117,6 +117,15 @@ def test_a_plain_folder_gives_the_frame_that_was_saved(folder, frame):
     )
 
 
+def test_a_twelve_bit_image_and_a_nuscenes_sweep_give_the_same_frame(folder, frame):
+    cv2.imwrite(str(folder / "images/1.png"), frame.left.astype(np.uint16) << 4)
+    (folder / "clouds/1.npy").unlink()
+    np.pad(frame.scan.points, ((0, 0), (0, 1))).tofile(folder / "clouds/1.pcd.bin")
+    read = only_frame(folder)
+    np.testing.assert_array_equal(read.left, frame.left)
+    np.testing.assert_array_equal(read.scan.points[:, :3], frame.scan.points[:, :3])
+
+
 @pytest.mark.parametrize("form", ["named", "pasted", "saved again"])
 def test_the_cameras_may_be_ros_calibration_files(folder, frame, form):
     left, right = ros_camera(frame.camera), ros_camera(frame.camera, frame.rig.focal_baseline)

@@ -13,10 +13,11 @@ from ros_road_depth.geometry.camera import StereoRig
 from ros_road_depth.geometry.reduction import depth_for
 from ros_road_depth.messages.cameras import View
 from ros_road_depth.messages.headers import header_at
-from ros_road_depth.messages.images import BitDepth, decode_depth, decode_picture
+from ros_road_depth.messages.images import decode_depth, decode_picture
 from ros_road_depth.messages.rectification import rectified
 from ros_road_depth.settings import CameraSettings
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.bit_depth import BitDepth
 
 
 @contextmanager

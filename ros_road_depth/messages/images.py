@@ -17,6 +17,7 @@ from ros_road_depth.stereo.holes import unknown_below
 from ros_road_depth.stereo.match import PLAIN_CONFIDENCE
 from ros_road_depth.stereo.stage import Disparity
 from ros_road_depth.support.arrays import Array, packed
+from ros_road_depth.support.bit_depth import BitDepth
 
 # Channels, and the conversion to BGR. OpenCV names a Bayer pattern after its second row.
 _LAYOUTS = {
@@ -40,17 +41,6 @@ _PLANAR = ("nv12", "nv21", "nv24")
 _ENCODINGS = {(np.uint8, 3): "bgr8", (np.uint8, 2): "mono8", (np.float32, 2): "32FC1"}
 # No stereo camera sees most of a scene farther than this many metres, or nearer than as many millimetres.
 FARTHEST_SCENE = 250
-
-
-class BitDepth:
-    """Cameras often fill only the low 10 or 12 of 16 bits. The most seen so far count, so a dark image stays dark."""
-
-    def __init__(self) -> None:
-        self._unused = 0
-
-    def to_8_bits(self, pixels: Array) -> Array:
-        self._unused = max(self._unused, (int(pixels.max()).bit_length() - 7) // 2 * 2)
-        return (pixels >> self._unused).astype(np.uint8)
 
 
 def decode_picture(message: Image | CompressedImage, bit_depth: BitDepth | None = None) -> Array:

@@ -18,7 +18,6 @@ from ros_road_depth.messages.cameras import View, decode_info, view_of
 from ros_road_depth.messages.clouds import Sweep, decode_cloud
 from ros_road_depth.messages.extrinsics import Extrinsics
 from ros_road_depth.messages.headers import stamp_of
-from ros_road_depth.messages.images import BitDepth
 from ros_road_depth.messages.origin import Origins
 from ros_road_depth.messages.poses import MAX_ODOMETRY_AGE, decode_motion, tells_pose
 from ros_road_depth.messages.rectification import is_raw
@@ -29,6 +28,7 @@ from ros_road_depth.messages.synchronizer import Parts
 from ros_road_depth.messages.tf_stream import TfStream
 from ros_road_depth.settings import Settings
 from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.bit_depth import BitDepth
 
 # Two seconds of a 30 Hz camera, and of odometry at 100 Hz.
 QUEUE, ODOMETRY_QUEUE = 64, 200

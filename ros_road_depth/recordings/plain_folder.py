@@ -7,6 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from ros_road_depth.errors import InputError
 from ros_road_depth.frame import Axes, Frame
 from ros_road_depth.geometry.calibration import Calibration, load_calibration
@@ -15,6 +18,8 @@ from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.recordings.cloud_files import CLOUD_SUFFIXES, read_cloud
 from ros_road_depth.recordings.recording import PERIOD, START, Entry
 from ros_road_depth.settings import SENSORS, CameraSettings
+from ros_road_depth.support.arrays import Array
+from ros_road_depth.support.bit_depth import BitDepth
 from ros_road_depth.support.files import IMAGE_SUFFIXES, in_natural_order, read_image
 
 IMAGES, RIG = "images", "rig.yaml"
@@ -30,6 +35,13 @@ def _files(path: Path, sensor: str) -> dict[str, list[Path]]:
         if file.suffix.lower() in suffixes:
             files[file.stem.removesuffix(".pcd")].append(file)
     return dict(files)
+
+
+def _picture(file: Path) -> Array:
+    pixels = read_image(file, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{file} holds {pixels.dtype}, not 8 or 16 bits a channel")
+    return BitDepth().to_8_bits(pixels) if pixels.dtype == np.uint16 else pixels
 
 
 def frame_files(path: Path) -> dict[Path, str | None]:
@@ -88,7 +100,7 @@ class PlainFolder:
         return replace(frame, problems=problems).reduced(self._camera)
 
     def _add_left(self, frame: Frame, file: Path) -> Frame:
-        optics, image, name = self._cameras.left, read_image(file), f"image {file}"
+        optics, image, name = self._cameras.left, _picture(file), f"image {file}"
         camera, left = optics.camera_for(image, name), optics.rectified(image, name)
         return replace(frame, camera=camera, left=left, lidar_to_camera=self._rig.lidar_to_camera)
 
@@ -98,7 +110,7 @@ class PlainFolder:
             raise InputError(f"{file} is left out, because {RIG} has neither camera.baseline nor right_camera")
         if frame.camera is None:
             return frame
-        frame.camera.check_fits(image := read_image(file), name := f"image {file}")
+        frame.camera.check_fits(image := _picture(file), name := f"image {file}")
         rig = StereoRig.from_projections(frame.camera, left.projection, right.projection)
         return replace(frame, right=right.rectified(image, name), rig=rig)
 
