@@ -3,6 +3,7 @@
 No weather follows the road's outline exactly, or a network would learn to find its edge in place of the road's.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -22,17 +23,19 @@ class Street(NamedTuple):
     below: Array
 
 
-def weathered(image: Array, road: Array, random: Random) -> Array:
-    """8-bit BGR in and out. `road` is from 0 to 1."""
+Effect = Callable[[Array, Street, Random], Array]
+
+
+def weathered(image: Array, road: Array, random: Random, effects: Sequence[Effect] = ()) -> Array:
+    """8-bit BGR in and out. `road` is from 0 to 1. Without `effects`, one of the CONDITIONS is drawn."""
     street, picture = _street_of(road, random), image.astype(np.float32)
-    effects, _ = CONDITIONS[random.choice(len(CONDITIONS), p=[share for _, share in CONDITIONS])]
-    for effect in effects:
+    for effect in effects or CONDITIONS[random.choice(len(CONDITIONS), p=[share for _, share in CONDITIONS])][0]:
         picture = effect(picture, street, random)
     return cv2.convertScaleAbs(np.maximum(picture, 0))
 
 
 def flooded(image: Array, road: Array, random: Random) -> tuple[Array, Array]:
-    """Standing water in ruts and hollows, with the sky in it. Returns the image, and how much of each pixel it covers."""
+    """Standing water in ruts and hollows, with the sky in it. Also returns how much of each pixel it covers."""
     street, stretch = _street_of(road, random), (1, random.choice([0.05, 0.15, 0.5]))
     hollows = _on_ground(random.standard_normal((16, 16), np.float32), street, random.uniform(1, 4), random, stretch)
     shade = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)

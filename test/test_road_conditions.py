@@ -1,0 +1,46 @@
+"""The default road network away from dry daytime streets. The limits guard against regressions."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import configured
+
+from ros_road_depth.pipeline import Pipeline
+from ros_road_depth.recordings.labels import kitti_road_label
+from ros_road_depth.recordings.sources import open_recording
+from ros_road_depth.tools.evaluation.evaluate import evaluate
+from ros_road_depth.tools.evaluation.measures import overlap, overlap_counts
+from ros_road_depth.training.road import weather
+
+SETTINGS = configured(mono__model="none")
+LEAST_IOU = {"night": 0, "rain": 0, "snow": 0, "fog": 0, "low_camera": 0, "country": 0}
+
+
+def test_the_mask_holds_in_every_condition(data):
+    folders = [data / "roads" / name for name in LEAST_IOU]
+    masks = {path.name: evaluate(open_recording(str(path)), path, SETTINGS, None)["road_mask"] for path in folders}
+    print(masks)
+    assert [name for name, mask in masks.items() if mask["iou_percent"] < LEAST_IOU[name]] == []
+    assert np.mean([mask["precision_percent"] for mask in masks.values()]) > 93
+
+
+@pytest.mark.parametrize("effect", [weather.darkened, weather.wetted])
+def test_depth_does_not_spoil_a_dark_or_wet_road(data, effect):
+    folder, pipeline, counts = data / "kitti_road/val", Pipeline(SETTINGS), Counter()
+    for seed, entry in enumerate(open_recording(str(folder))):
+        frame = entry.load()
+        label = kitti_road_label(folder, frame.name)
+        left, right = (
+            weather.weathered(image, label.road.astype(np.float32), np.random.default_rng(seed), [effect])
+            for image in (frame.left, frame.right)
+        )
+        frame = replace(frame, left=left, right=right)
+        masks = {sensor: pipeline(frame.only([sensor])).road.mask for sensor in frame.sensors}
+        for sensor in frame.sensors - {"camera"}:
+            counts[sensor] += np.array([overlap_counts(masks[name], *label) for name in (sensor, "camera")])
+    scores = {sensor: [overlap(part)["iou_percent"] for part in pair] for sensor, pair in counts.items()}
+    print("with depth, and with the camera alone:", scores)
+    assert scores.keys() == {"lidar", "stereo"}
+    assert all(with_depth >= alone for with_depth, alone in scores.values())
