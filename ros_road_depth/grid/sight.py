@@ -18,6 +18,7 @@ ROAD, NOT_ROAD, JOINED = 2, -2, 1
 # Metres by which the surface seen towards a cell may miss that cell, and still be that cell.
 SIGHT_TOLERANCE = 0.05
 WALL_HEIGHT = 0.12
+HEADROOM_PROBES, HEADROOM_STEP = 5, 0.25
 
 
 @kernel
@@ -45,8 +46,8 @@ def scanned_cells(layout: Layout, coverage: Coverage, eye: Array) -> tuple[Array
             for probe in range(5):
                 state = flat[np.uint32(places[probe, i])]
                 least, holes = min(least, state), holes + (state >= HOLE)
-            # One lost firing is no hole, and no sight either.
-            states[j, i] = least if holes == 0 else max(least, np.uint8(HOLE)) if holes > 3 else HIDDEN
+            # A hole's rim is not seen, and not lost either.
+            states[j, i] = least if holes == 0 else max(least, np.uint8(HOLE)) if holes > 2 else HIDDEN
             levels[j, i] = coverage.levels.ravel()[np.uint32(places[0, i])] if states[j, i] == SEEN else NO_LEVEL
     return states, levels
 
@@ -69,6 +70,17 @@ def _broken(depth: Array, rows: Array, x: int, y: int, direction: int, camera_he
     other = min(max(y + direction * steps, 0), len(rows) - 1)
     like_ground = (1 / depth[other, x] - 1 / depth[y, x]) * camera_height / (rows[other] - rows[y])
     return like_ground < 0.3 or like_ground > 3
+
+
+@inlined
+def _overhung(depth: Array, projection: Array, forward: float, left: float, ground: float) -> bool:
+    """Whether stereo finds the room above a cell hidden, as where the road is seen under a trailer."""
+    hidden = False
+    for probe in range(HEADROOM_PROBES):
+        up = ground + single(0.5 + probe * HEADROOM_STEP)
+        x, y, z = pixel_of(projection, forward, left, up, depth.shape[1], depth.shape[0])
+        hidden |= depth[y, x] < z
+    return hidden
 
 
 @kernel
@@ -106,7 +118,10 @@ def judge_cells(
                 continue
             rise = -miss / z * pose[2, 3]
             if abs(rise) - doubt < SIGHT_TOLERANCE and states[j, i] != DECK:
-                states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
+                if measures and mask[y, x] and _overhung(own, projection, forward, left, ground):
+                    states[j, i] = HIDDEN
+                else:
+                    states[j, i], verdicts[j, i] = SEEN, ROAD if mask[y, x] else NOT_ROAD
             elif rise > 0:
                 # A pavement or a deck hides the cell's ground. It is this cell if it is also seen at that height.
                 x, y, z = pixel_of(projection, forward, left, ground + rise, len(columns), len(rows))
