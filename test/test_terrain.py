@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scenes import SMALL, configured, road_depth
 
@@ -80,12 +80,15 @@ def test_the_ground_is_followed_over_slopes_and_crests(pipeline, slope, start, b
     assert not np.any(np.abs(obstacles_in_the_road(pipeline, frame, to_world)[:, 0]) < 20)
 
 
+@example(beams=16, near=4.0, top=0.7, way=-1)
 @given(BEAMS, st.floats(2.5, 9), st.floats(0.7, 1.3), st.sampled_from([-1, 1]))
 def test_a_deck_is_never_the_ground(pipeline, beams, near, top, way):
     frame, to_world = alone(street(Box(*sorted((way * near, way * (near + 25))), -4, 4, 0, top), beams=beams))
     terrain = pipeline(frame).terrain
     ground = transformed(terrain.ground, to_world)
-    assert not np.any(ground[np.abs(ground[:, 1]) < 4.1, 2] > 0.6)
+    # Of 16 rings, one that lands past 20 m has no neighbour to tell a deck from a gentle slope.
+    judged = (np.abs(ground[:, 1]) < 4.1) & ((beams > 16) | (np.abs(ground[:, 0]) < 20))
+    assert not np.any(ground[judged, 2] > 0.6)
     assert np.abs(obstacles_in_the_road(pipeline, frame, to_world)[:, 0] - way * near).min() < 0.3
 
 

@@ -20,7 +20,7 @@ AHEAD, LEFT, TOP, BOTTOM = range(4)
 
 
 def label_returns(sweep: Sweep, samples: Samples) -> Array:
-    over_kerbs = follow_ground(samples.lows, samples.reaches, np.zeros_like(samples.on_a_side), KERB)
+    over_kerbs = follow_ground(samples.lows, samples.reaches, samples.on_a_side, KERB)
     return _label(sweep, samples.upright, knots_of(over_kerbs, sweep.eye))
 
 

@@ -74,12 +74,13 @@ def follow_ground(lows: Array, reaches: Array, on_a_side: Array, step: float) ->
             miss, run = lows[band, wedge] - levels[wedge] - slope * (reach - middle), reach - last[wedge]
             if on_a_side[band, wedge] and step / 4 < miss < 2 * step:
                 continue
-            # A deck that began with a step is no ground further out or along either.
+            # A deck that began with a step is no ground further out or along either, nor what is nearer to it.
             beside = min(abs(miss - refused[wedge - 1]), abs(miss - refused[(wedge + 1) % WEDGES]))
-            on_deck = min(abs(miss - refused[wedge]), beside) < step
+            on_deck = min(abs(miss - refused[wedge]), beside) < max(step, miss)
             if abs(miss) <= step + (0 if on_deck else min(STRAY * unseen[wedge], MAX_STRAY)):
                 found[wedge], slopes[wedge] = True, min(max(slope + miss / (run + SLOPE_RUN), -MAX_SLOPE), MAX_SLOPE)
-            elif refused[wedge] == np.inf:
+            # Beside a deck, what no slope from under the vehicle could reach is no bend.
+            elif refused[wedge] == np.inf and not (on_deck and miss > MAX_SLOPE * (reach - KNOWN_REACH)):
                 onward = _onward_slope(lows, reaches, band, wedge, step, miss < 0)
                 if _is_bend(miss, onward - slope, run, step):
                     found[wedge], slopes[wedge] = True, onward
