@@ -15,7 +15,7 @@ from ros_road_depth.tools.evaluation.measures import overlap, overlap_counts
 from ros_road_depth.training.road import weather
 
 SETTINGS = configured(mono__model="none")
-LEAST_IOU = {"night": 0, "rain": 0, "snow": 0, "fog": 0, "low_camera": 0, "country": 0}
+LEAST_IOU = {"night": 81, "rain": 85, "snow": 82, "fog": 89, "low_camera": 93, "country": 95}
 
 
 def test_the_mask_holds_in_every_condition(data):

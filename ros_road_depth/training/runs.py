@@ -1,6 +1,7 @@
 """For each kind of model: its network, its examples, its loss and its export."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -102,11 +103,15 @@ def _added_layers(network: nn.Module) -> dict[str, Tensor]:
     return {name: value for name, value in network.state_dict().items() if name.startswith(ADDED_LAYERS)}
 
 
-def export_checkpoint(kind: str, path: Path, out: Path) -> float:
+def export_checkpoint(kind: str, path: Path, out: Path, average_with: Sequence[Path] = ()) -> float:
+    """The weights are the mean of the checkpoint's and those of the models `average_with`."""
     checkpoint = read_checkpoint(path)
     if checkpoint.identity.get("kind") != kind:
         raise InputError(f"{path} is a checkpoint of a {checkpoint.identity.get('kind')} model, not a {kind} model")
     recipe = recipe_of(kind, checkpoint.identity["design"])
-    network = recipe.build(False)
-    load_strictly(network, _added_layers(network) | checkpoint.weights, path)
+    network, states = recipe.build(False), []
+    for source, weights in [*((model, weights_of(model)) for model in average_with), (path, checkpoint.weights)]:
+        load_strictly(network, _added_layers(network) | weights, source)
+        states.append(deepcopy(network.state_dict()))
+    network.load_state_dict({name: sum(state[name] for state in states) / len(states) for name in states[0]})
     return recipe.export(network, out)

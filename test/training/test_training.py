@@ -8,7 +8,9 @@ torch = pytest.importorskip("torch")
 
 from ros_road_depth.pipeline import Pipeline
 from ros_road_depth.stereo.holes import occluded, seen_from_left
+from ros_road_depth.support.resources import shipped
 from ros_road_depth.training import loop
+from ros_road_depth.training.export import weights_of
 from ros_road_depth.training.mono.network import Fcrn
 from ros_road_depth.training.stereo.synthetic import synthetic_pair
 
@@ -39,6 +41,12 @@ def test_the_road_network_learns_a_users_labels_from_the_camera_alone(drive, fra
         road_depth("export", "mono", "--checkpoint", tmp_path / "out/checkpoint.pt", "--out", tmp_path / "m.onnx") == 2
     )
     assert "of a road model, not a mono model" in capsys.readouterr().err
+    start, mean = shipped("models/road_sne.onnx"), tmp_path / "mean.onnx"
+    checkpoint = tmp_path / "out/checkpoint.pt"
+    assert road_depth("export", "road", "--checkpoint", checkpoint, "--average-with", start, "--out", mean) == 0
+    before, between, after = (weights_of(path)["head.bias"] for path in (start, mean, tmp_path / "out/road.onnx"))
+    assert torch.equal(between, (before + after) / 2)
+    assert not torch.equal(before, after)
     (folder / "gt_image_2/000000.png").unlink()
     assert road_depth("train", "road", folder, "--out", tmp_path / "other", "--teacher", "geometric") == 2
     assert "has no label" in capsys.readouterr().err
