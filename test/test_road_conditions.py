@@ -52,3 +52,11 @@ def test_depth_does_not_spoil_a_dark_or_wet_road(data, sensor, effect):
     with_depth, alone = (overlap(part)["iou_percent"] for part in np.sum(counts, axis=0))
     print(f"{sensor}, {effect.__name__}: {with_depth:.1f}, and {alone:.1f} with the camera alone")
     assert with_depth >= alone
+
+
+@pytest.mark.parametrize("sensor", ["camera", "lidar"])
+def test_a_brick_road_is_road_and_its_brick_pavement_is_not(data, sensor):
+    frame = next(iter(open_recording(str(data / "rigs/delft")))).load()
+    mask = Pipeline(SETTINGS)(frame.only([sensor])).road.mask > 0
+    assert mask[1050:1200, 100:1200].mean() > 0.99
+    assert mask[1050:1130, 1600:].mean() < 0.01
