@@ -4,6 +4,7 @@ import argparse
 import logging
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def main() -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    with ros_session([]):
+    # The launch interrupts it when that ends, which is no failure.
+    with suppress(KeyboardInterrupt), ros_session([]):
         node, path = Node("road_depth_replay"), Path(arguments.input)
         ros1 = any(file.suffix == ".bag" for file in (path, *path.glob("*")))
         if find_spec("rosbag2_py") and is_bag(path) and not ros1:
@@ -44,7 +46,7 @@ def _replay(arguments: argparse.Namespace) -> int:
         player = Player(node, options.recording_of(arguments), topics, calibration, arguments.clock)
         _wait_for_everyone(node, arguments, lambda: None)
         player.play(1, 1)
-        return 0
+    return 0
 
 
 def _with_rosbag2(node: Node, arguments: argparse.Namespace) -> int:
