@@ -27,8 +27,8 @@ on() {
 node="python -m ros_road_depth.ros.nodes"
 python -m ros_road_depth convert simulated "$rig/drive.mcap"
 set -m
-on $a "$node.frame_sync & $node.stereo_depth & $node.depth_fusion &
-  $node.lidar_depth --ros-args -p calibration:=$rig/drive.mcap & python -m ros_road_depth play simulated --loop &" &
+on $a "$node.frame_sync --ros-args -p calibration:=$rig/drive.mcap & $node.stereo_depth & $node.depth_fusion &
+  $node.lidar_depth & python -m ros_road_depth play simulated --loop &" &
 pids+=(-$!)
 cat > "$rig/viewer.py" <<'PYTHON'
 import time
