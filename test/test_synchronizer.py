@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ros_road_depth.messages.headers import header_at, stamp_of
-from ros_road_depth.messages.streams import Source, Stream
+from ros_road_depth.messages.streams import InfoStream, Source, Stream
 from ros_road_depth.messages.sweep_pairing import SweepSynchronizer
 from ros_road_depth.messages.synchronizer import Synchronizer
 from ros_road_depth.ros.pacing import MAX_IN_FLIGHT, Pacer
@@ -140,3 +140,14 @@ def test_the_pacer_sends_the_newest_frame_and_forgets_a_dead_worker():
     now = 2.0
     pacer.poll()
     assert sent[-1] == 10
+
+
+def test_an_image_waits_for_the_first_camera_info_and_for_no_later_one():
+    images, infos, sets = Source(), Source(), []
+    synchronizer = Synchronizer(Stream(images), {"info": InfoStream(infos)}, lambda *one: sets.append(one), 9)
+    counts = []
+    for source, stamp in ((images, 1), (infos, 1), (images, 2)):
+        source.signalMessage(SimpleNamespace(header=header_at(stamp * 10**8, "")))
+        synchronizer.poll()
+        counts.append(len(sets))
+    assert counts == [0, 1, 2]

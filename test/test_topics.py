@@ -231,6 +231,11 @@ def test_it_goes_on_with_the_sensors_that_are_left_and_recovers(probe, frame, of
     assert_like(degraded, Pipeline()(frame.only(left_over)))
     assert 0 in degraded["road/grid"].data
     assert status(degraded) == ("degraded", f"this frame lacks {({'lidar', 'stereo'} - {*left_over}).pop()}")
+    # The next frame is not kept waiting, so the camera is not yet reported as silent.
+    assert (
+        status(probe.ask(frame.only(left_over), topics=MAIN, stamp=stamp_of(degraded["road/status"]) + 10**8))[0]
+        == "degraded"
+    )
     probe.hears("frame_sync", "going on without")
     assert_like(got := probe.ask(frame, topics=MAIN), offline)
     assert status(got) == ("full", "")

@@ -78,3 +78,18 @@ class Stream(Cache):
             left_over = stamp_of(self.drop_first())
             while waiting and stamp_of(waiting[0]) > left_over:
                 left_over = stamp_of(self.drop_first())
+
+
+class InfoStream(Stream):
+    """A camera's infos, of which `recent` has the newest first. An image waits only for the very first."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.recent: deque[Any] = deque(maxlen=40)
+        source.registerCallback(self.recent.appendleft)
+
+    def settled(self, stamp: int) -> bool:
+        return bool(self.recent)
+
+    def nearest(self, stamp: int, within: float = 0) -> Any:
+        return self.recent[0] if self.recent else None

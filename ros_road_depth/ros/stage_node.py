@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -19,7 +18,7 @@ from ros_road_depth.health.status import Evidence
 from ros_road_depth.messages.evidence import Context, decode_context
 from ros_road_depth.messages.headers import stamp_of
 from ros_road_depth.messages.outputs import Messages
-from ros_road_depth.messages.streams import Source, Stream
+from ros_road_depth.messages.streams import InfoStream, Source, Stream
 from ros_road_depth.messages.synchronizer import Parts, Synchronizer
 from ros_road_depth.messages.topics import NAMESPACE
 from ros_road_depth.ros.diagnostics import REPORT_SECONDS, Diagnostics, RosLogHandler
@@ -99,11 +98,8 @@ class StageNode(Node):
         self._inputs.append((Input(self, topic, kind, receive, depth), when or self.wanted))
         return self._inputs[-1][0]
 
-    def camera_infos(self, topic: str, when: Callable[[], bool] | None = None) -> deque[CameraInfo]:
-        """Call this before declaring the image, so that an info that came with its image is read first."""
-        infos: deque[CameraInfo] = deque(maxlen=40)
-        self.input(topic, CameraInfo, when=when, depth=10).registerCallback(infos.appendleft)
-        return infos
+    def camera_infos(self, topic: str, when: Callable[[], bool] | None = None) -> InfoStream:
+        return InfoStream(self.input(topic, CameraInfo, when=when, depth=10))
 
     def frames(self, stand_in: Input) -> Stream:
         """Each frame's Context. Without frame_sync, every message of `stand_in` opens a frame of unknown origin."""

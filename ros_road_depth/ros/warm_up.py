@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
+from std_msgs.msg import Header
 
 from ros_road_depth.frame import Frame
 from ros_road_depth.geometry.camera import Camera, StereoRig
 from ros_road_depth.geometry.scan import Scan
 from ros_road_depth.messages.cameras import decode_info
+from ros_road_depth.messages.images import decode_disparity, disparity_message
 from ros_road_depth.messages.topics import INPUTS
 from ros_road_depth.settings import Settings
+from ros_road_depth.stereo.stage import Disparity
 from ros_road_depth.support.inference import gpu_providers
 
 if TYPE_CHECKING:
@@ -30,6 +33,10 @@ IMAGE = _noise(CAMERA)
 GROUND = 1 / np.maximum(CAMERA.rays()[1], 0.02)[:, None] * np.ones(CAMERA.shape, np.float32)
 SCAN = Scan.from_xyz(CAMERA.unproject(GROUND, GROUND < 20))
 FRAME = Frame("", 1, CAMERA, IMAGE, np.roll(IMAGE, -4, axis=1), RIG, SCAN, np.eye(4), pose=np.eye(4))
+
+
+def received_disparity() -> Disparity:
+    return decode_disparity(disparity_message(Disparity.from_depth(GROUND, 100.0), RIG, 1, Header()), None)
 
 
 @contextmanager
@@ -51,7 +58,7 @@ class AtRealSize:
     def __init__(self, node: "StageNode", sides: tuple[str, ...], run: Callable[[Frame], object]) -> None:
         self._node, self._run = node, run
         self.again()
-        self._infos = [node.camera_infos(INPUTS[f"{side}_info"], lambda: self._due) for side in sides]
+        self._infos = [node.camera_infos(INPUTS[f"{side}_info"], lambda: self._due).recent for side in sides]
 
     def again(self) -> None:
         self._due = bool(gpu_providers(self._node.settings.compute))

@@ -2,7 +2,6 @@
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 from stereo_msgs.msg import DisparityImage
 
 from ros_road_depth.frame import Axes, Frame
@@ -18,7 +17,6 @@ from ros_road_depth.messages.images import (
     decode_disparity,
     decode_picture,
     decode_plane,
-    disparity_message,
 )
 from ros_road_depth.messages.outputs import fused_messages, outputs_of
 from ros_road_depth.messages.streams import Stream
@@ -63,7 +61,7 @@ class DepthFusionNode(StageNode):
         lidar, stereo = LidarDepth(depth, depth), Disparity.from_depth(depth, 100.0)
         stage(camera, None, None, depth)
         stage(camera, lidar, stereo)
-        stage(camera, None, decode_disparity(disparity_message(stereo, warm_up.RIG, 1, Header()), None))
+        stage(camera, None, warm_up.received_disparity())
         coloured_cloud(stage(camera, lidar, None).depth, warm_up.IMAGE, camera, np.eye(4))
         for other in (stereo, None):
             DepthWatch(settings)(warm_up.FRAME, FOREIGN, lidar, other)

@@ -27,7 +27,14 @@ class MonoDepthNode(StageNode):
         self.warming = warm_up.AtRealSize(self, ("left",), lambda frame: self._stage(frame.left, frame.camera))
         self._heights = deque([PointStamped()], maxlen=1)
         self.create_subscription(PointStamped, HEIGHT_TOPIC, lambda height: self._heights.append(height), 1)
-        self.synchronize(left, self.frames(left), {"image": Stream(left)}, self._process, due=self._due, insists=True)
+        self.synchronize(
+            left,
+            self.frames(left),
+            {"image": Stream(left), "info": self._infos},
+            self._process,
+            due=self._due,
+            insists=True,
+        )
 
     def configure(self, settings: Settings) -> None:
         self._stage = MonoStage(settings)
@@ -36,11 +43,11 @@ class MonoDepthNode(StageNode):
         return {"backend": self._stage.description}
 
     def _due(self, context: Context, _: Parts) -> list[str]:
-        return ["image"] * ("camera" in context.evidence.sensors)
+        return ["image", "info"] * ("camera" in context.evidence.sensors)
 
     def _process(self, context: Context, parts: Parts) -> None:
         if image := parts.get("image"):
-            view, (height,) = view_of(image, self._infos, "left"), self._heights
+            view, (height,) = view_of(image, self._infos.recent, "left"), self._heights
             lost = context.evidence.sensors == {"camera"} and 0 < stamp_of(image) - stamp_of(height) <= MAX_GAP
             self.publish(mono_messages(view, self._stage(decode_picture(image), view.camera, height.point.z * lost)))
 

@@ -59,7 +59,7 @@ class RoadFusionNode(StageNode):
         self._heights = self.create_publisher(PointStamped, HEIGHT_TOPIC, 1)
         self._fresh_at = self._previewed_at = 0.0
         self.create_subscription(Float32, "road/vouch", self._vouch, 3)
-        partners = {name: Stream(source) for name, source in sources.items()}
+        partners = {name: Stream(source) for name, source in sources.items()} | {"info": self._infos}
         self.synchronize(sources["image"], self.frames(sources["image"]), partners, self._process, 2.0, due=self._due)
 
     def configure(self, settings: Settings) -> None:
@@ -70,6 +70,7 @@ class RoadFusionNode(StageNode):
             stand_in(frame, result := Result(frame, FOREIGN, fused=fused))
             if result.terrain:
                 result.terrain.ground  # noqa: B018 - compiles the split
+        warm_up.received_disparity()
         if hasattr(self, "_stage"):
             self._stage.configure(settings)
         else:
@@ -90,7 +91,9 @@ class RoadFusionNode(StageNode):
 
     def _due(self, context: Context, parts: Parts) -> list[str]:
         sensors = context.evidence.sensors
-        names = ["image", "status"] * ("camera" in sensors) + ["cloud"] * ("lidar" in sensors and bool(context.place))
+        names = ["image", "info", "status"] * ("camera" in sensors) + ["cloud"] * (
+            "lidar" in sensors and bool(context.place)
+        )
         has_depth = "camera" in sensors and ("status" not in parts or parts["status"].summary != "none")
         has_stereo = "status" in parts and "stereo" in parts["status"].evidence.sensors
         return (
@@ -133,7 +136,7 @@ class RoadFusionNode(StageNode):
         if "camera" in context.evidence.sensors:
             if "image" not in parts:
                 raise InputError("the frame's image was lost on its way from frame_sync")
-            view = view_of(parts["image"], self._infos, "left")
+            view = view_of(parts["image"], self._infos.recent, "left")
             fields = {"axes": Axes(view.header.frame_id, rectification=view.rectification)} | fields
             fields |= {"camera": view.camera, "left": decode_picture(parts["image"])}
         if "cloud" in parts and context.place:

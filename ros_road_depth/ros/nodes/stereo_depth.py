@@ -24,7 +24,10 @@ class StereoDepthNode(StageNode):
         self.warming = warm_up.AtRealSize(
             self, ("left", "right"), lambda f: f.rig and self._stage(f.left, f.left, f.rig)
         )
-        partners = {"right": Stream(right, self.settings.sync.stereo_tolerance)}
+        partners = {
+            "right": Stream(right, self.settings.sync.stereo_tolerance),
+            **{f"{s}_info": i for s, i in self._infos.items()},
+        }
         self.synchronize(left, Stream(left), partners, self._process, insists=True)
 
     def configure(self, settings: Settings) -> None:
@@ -38,8 +41,8 @@ class StereoDepthNode(StageNode):
 
     def _process(self, left: Image, parts: Parts) -> None:
         if right := parts.get("right"):
-            view = view_of(left, self._infos["left"], "left")
-            rig = view.rig_with(view_of(right, self._infos["right"], "right"))
+            view = view_of(left, self._infos["left"].recent, "left")
+            rig = view.rig_with(view_of(right, self._infos["right"].recent, "right"))
             disparity = self._stage(decode_picture(left), decode_picture(right), rig)
             self.publish(stereo_messages(view, disparity, rig, self._stage.search_range(rig)))
 
